@@ -1,0 +1,1 @@
+"""Claims, their spans, references and faults: text in, values out."""

@@ -1,0 +1,29 @@
+"""A patent and its claims, whatever file they were read from."""
+
+import datetime
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    number: int
+    text: str
+    """Without the claim's number or status marker; a newline is a line break of the source."""
+    depends_on: tuple[int, ...] = ()
+    """As the source gives it, so possibly the claim itself, or a later or missing one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Patent:
+    id: str
+    claims: tuple[Claim, ...]
+    """In the source's order, without the cancelled ones."""
+    cancelled: tuple[int, ...] = ()
+    subclasses: tuple[str, ...] = ()
+    """CPC subclasses such as `G06F`, or IPC where there is no CPC."""
+    date: datetime.date | None = None
+    title: str = ""
+
+    @property
+    def sections(self) -> frozenset[str]:
+        return frozenset(subclass[0] for subclass in self.subclasses)

@@ -1,0 +1,17 @@
+"""Cutting a claim into spans."""
+
+from enum import StrEnum
+
+SPLITTER_VERSION = 1
+
+
+class Breaks(StrEnum):
+    """What a newline in a claim means."""
+
+    AUTO = "auto"
+    KEEP = "keep"
+    INFER = "infer"
+
+
+def split_spans(text: str, breaks: Breaks = Breaks.AUTO) -> list[str]:
+    return [span for line in text.split("\n") if (span := " ".join(line.split()))]

@@ -1,0 +1,1 @@
+"""Generation and scoring on ONNX Runtime. Knows no transport."""

@@ -1,0 +1,138 @@
+"""What callers ask of the engine and what they get back, in process or through Triton."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from claimctl.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampling:
+    """How to draw a claim. With its model and its index, this decides the claim."""
+
+    prompt: str = ""
+    top_k: int = 40
+    """0 keeps the whole vocabulary."""
+    top_p: float = 1.0
+    temperature: float = 1.0
+    seed: int | None = None
+    """None draws a fresh seed."""
+    min_tokens: int = 0
+    max_tokens: int = 384
+    stop_at_span: bool = False
+
+    def __post_init__(self) -> None:
+        _require("top_k", self.top_k, 0 <= self.top_k < 2**31, "0 (no limit) or a positive count")
+        _require("top_p", self.top_p, 0 < self.top_p <= 1, "above 0 and at most 1")
+        _require("temperature", self.temperature, 0 < self.temperature < math.inf, "above 0")
+        _require("seed", self.seed, 0 <= (self.seed or 0) < 2**63, "from 0 to 2**63 - 1")
+        _require("max_tokens", self.max_tokens, 0 < self.max_tokens < 2**31, "a positive count")
+        _require(
+            "min_tokens",
+            self.min_tokens,
+            0 <= self.min_tokens <= self.max_tokens,
+            f"from 0 to max_tokens ({self.max_tokens})",
+        )
+
+
+class FinishReason(StrEnum):
+    STOP = "stop"
+    """The generator ended the claim."""
+    LENGTH = "length"
+    SPAN = "span"
+    """A span ended under `stop_at_span`."""
+
+
+@dataclass(frozen=True)
+class GeneratedClaim:
+    index: int
+    text: str
+    """The prompt and its continuation."""
+    tokens: int
+    """How many were generated."""
+    finish_reason: FinishReason
+    log_probability: float
+    """Of the generated tokens under the model itself, before temperature, top-k and top-p."""
+
+
+@dataclass(frozen=True, slots=True)
+class PairScore:
+    probability: float
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class ScoredClaim:
+    claim: GeneratedClaim
+    spans: tuple[str, ...]
+    """Of the claim that was written: the last one, when the prompt is a claim set."""
+    scores: tuple[PairScore, ...]
+    """One for each two consecutive spans."""
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    """Streamed: the next whole characters, and how many tokens have been generated so far."""
+
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class ScoredSpan:
+    """Streamed: a finished span, scored against the one before it, if any."""
+
+    text: str
+    score: PairScore | None
+
+
+StreamEvent = TextDelta | ScoredSpan | GeneratedClaim
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    """To append to the draft exactly as it is."""
+    relevancy: float | None
+    """None while the draft has no earlier span to compare with."""
+    log_probability: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What one server accepts, and the batch that fixes its memory."""
+
+    prompt_bytes: int = 16_384
+    max_tokens: int = 1_024
+    claims_per_request: int = 64
+    pairs_per_request: int = 4_096
+    span_bytes: int = 65_536
+    queued_claims: int = 128
+    queued_pairs: int = 8_192
+    batch_rows: int = 32
+    deadline_seconds: int = 600
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            _require(name, value, value > 0, "a positive count")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServedModels:
+    """What a server runs. A fingerprint covers a model's weights, tokenizer and precision."""
+
+    generator: str
+    scorer: str
+    splitter_version: int
+    generator_precision: str
+    scorer_precision: str
+    scorer_checkpoint: str
+    """The fingerprint of the checkpoint behind the scorer, the same at every precision."""
+    target: str
+    limits: Limits
+
+
+def _require(name: str, value: object, holds: bool, expected: str) -> None:
+    if not holds:
+        raise InputError(f"{name} must be {expected}, not {value}")

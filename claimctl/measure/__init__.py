@@ -1,0 +1,1 @@
+"""The relevancy ratio, its intervals, and diversity: counts in, figures out."""

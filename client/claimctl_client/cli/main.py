@@ -1,0 +1,53 @@
+"""The `claimctl` command: its subcommands, and how a failure becomes an exit status."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from claimctl import __version__
+from claimctl.errors import ClaimctlError, InputError
+from claimctl_client.cli.output import notice
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"claimctl {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    debug: Annotated[bool, typer.Option("--debug", help="Show tracebacks.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Write patent claims, and measure their span relevancy."""
+
+
+def main() -> None:
+    # Taken out here so that it is accepted after a subcommand too.
+    arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
+    debug = len(arguments) < len(sys.argv) - 1
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        app(arguments, prog_name="claimctl")
+    except Exception as error:
+        if debug:
+            raise
+        notice(f"error: {_describe(error)}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, ClaimctlError):
+        return str(error)
+    if isinstance(error, OSError) and error.errno:
+        reason = os.strerror(error.errno)
+        return f"{error.filename}: {reason}" if error.filename else reason
+    return f"{type(error).__name__}: {error} (run again with --debug for the traceback)"

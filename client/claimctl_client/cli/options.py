@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from claimctl.claims.spans import Breaks
+
+_MODELS = "Models"
+
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
+BreaksOption = Annotated[
+    Breaks,
+    typer.Option(
+        "--breaks", help="Keep newlines as span ends, infer the ends, or decide by claim."
+    ),
+]
+Column = Annotated[
+    str | None, typer.Option(help="The claim-text column of a table, where it is ambiguous.")
+]
+Urls = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--url",
+        metavar="HOST:PORT",
+        help="A running server's gRPC address; repeat it for replicas.",
+        rich_help_panel=_MODELS,
+    ),
+]
+Repository = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        help="An exported repository to serve privately, in place of the starter models.",
+        rich_help_panel=_MODELS,
+    ),
+]
+InProcess = Annotated[
+    bool,
+    typer.Option("--in-process", help="Run the engine with no server.", rich_help_panel=_MODELS),
+]

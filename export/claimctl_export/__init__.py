@@ -1,0 +1,1 @@
+"""Checkpoints in, a checked Triton repository of fused ONNX graphs out."""

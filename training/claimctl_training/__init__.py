@@ -1,0 +1,1 @@
+"""Fine-tuning on PyTorch: a corpus in, a checkpoint out."""
