@@ -1,0 +1,196 @@
+"""A claim set as a person keeps it, in one string, parsed into a patent.
+
+Repeated numbers, gaps and bad references stay as written: reporting them is the checker's job.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from claimctl.claims.layout import claims_section, without_deletions
+from claimctl.claims.numbering import Label, read_label
+from claimctl.claims.patent import Claim, Patent
+from claimctl.claims.references import parents
+
+# A label opens a line, or follows the claim before it on the same line.
+_PLACE = re.compile(
+    r"(?P<line>^[^\S\n]*+(?:[#>]+ )?)(?=[0-9(\[【*_Cc])|"
+    r"(?:(?<=[.)])[^\S\n]*+|(?<=[^\s])[^\S\n]++)(?=[0-9]{1,4} ?[-.]|Claims? [0-9])",
+    re.M,
+)
+_LINE = re.compile(r"\S(?:[^\n]*\S)?")
+_OPENER = re.compile(r"(?:An?|The|In an?|One or more|(?:Use|Method|Process|Apparatus|System))\s")
+_VOCABULARY = re.compile(
+    r"\b(?:compris|consisting|wherein|whereby|characteri[sz]ed|claims?\s+\d|preceding\s+claim|"
+    r"configured\s+to|steps\s+of|as\s+shown\s+and\s+described)",
+    re.I,
+)
+_FULL_STOP = re.compile(r"(?:\.[\"'”’)\]]?|。)\Z")
+_WANTS_NUMBER = re.compile(r"\b(?:claims?|figs?\.?|nos?[.:]|formula|table|step|to|of)\Z", re.I)
+_GOES_ON = re.compile(r"(?:[:;,]|\b(?:and|or|wherein|comprising|of))\Z")
+_ABBREVIATION = re.compile(r"\b(?:wt|vol|mol|nos?|figs?|e\.g|i\.e|approx|etc|[a-z])\.\Z", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Extent:
+    """Where a claim stands in the source. `claim.text[i]` comes from `source[text_start + i]`."""
+
+    start: int
+    """At the claim's number, if it has one."""
+    text_start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class ClaimSet:
+    patent: Patent
+    extents: tuple[Extent, ...]
+    """One for each of `patent.claims`."""
+    numbered: bool
+    """False where the source has no numbers, and the claims were counted from 1."""
+
+    @property
+    def plausible(self) -> bool:
+        """Whether this reads as claims at all, since any prose parses as unnumbered ones."""
+        claims = self.patent.claims
+        alike = sum(_reads_as_claim(claim.text) for claim in claims)
+        return self.numbered or (alike > 0 and 3 * alike >= len(claims))
+
+
+def parse_claim_set(source: str, patent_id: str = "claims", *, single: bool = False) -> ClaimSet:
+    """`single` says that text with no numbers is one claim, as in a table's cell."""
+    text = claims_section(source)
+    labels = list(_claim_labels(text))
+    numbered = any(label.numbers for label in labels)
+    front = text[: labels[0].start] if labels else text
+    if not labels or (labels[0].numbers[:1] == range(2, 3) and _reads_as_claim(front.strip())):
+        starts = list(_unnumbered_starts(front))[: 1 if single else None]
+        labels[:0] = [Label(range(0), "", "", start, start) for start in starts]
+
+    claims, extents = [], []
+    cancelled: dict[int, None] = {}
+    number = 0
+    for label, end in zip(labels, [*(x.start for x in labels[1:]), len(text)], strict=False):
+        numbers = label.numbers or range(number + 1, number + 2)
+        number = numbers[-1]
+        words = text[label.end : end]
+        if "amended" in label.status:
+            words = without_deletions(words)
+        start = label.end + len(words) - len(words.lstrip())
+        words = words.strip().rstrip("#>").rstrip()
+        if label.cancelled:
+            cancelled.update(dict.fromkeys(numbers))
+        elif words:
+            claims.append(Claim(number, words, parents(words, number, cancelled)))
+            extents.append(Extent(label.start, start, start + len(words)))
+    return ClaimSet(Patent(patent_id, tuple(claims), tuple(cancelled)), tuple(extents), numbered)
+
+
+def _reads_as_claim(text: str) -> bool:
+    return bool(re.match(r"An?\s+\S+\s+\S|An?\s+\S+\.", text) or _VOCABULARY.search(text))
+
+
+def _claim_labels(text: str) -> Iterator[Label]:
+    """The labels that start claims, and not numbered steps or numbers that a wrap put first."""
+    origin = len(text) - len(text.lstrip())
+    last: Label | None = None
+    step: Label | None = None
+    for place in _PLACE.finditer(text):
+        if last and place.end() < last.end:
+            continue
+        label = read_label(text, place.end())
+        if not label:
+            continue
+        since = last.end if last else origin
+        before = text[max(since, label.start - 400) : label.start].rstrip()
+        if place["line"] is None and label.start > origin:
+            starts = _starts_within_line(text, label, last, before)
+        elif _is_step(text, label, last, step, before):
+            starts, step = False, label
+        else:
+            starts = _starts_line(text, label, last, before)
+        if starts:
+            last, step = label, None
+            yield label
+
+
+def _is_step(text: str, label: Label, last: Label | None, step: Label | None, before: str) -> bool:
+    if label.status or not before:
+        return False
+    if label.numbers[0] == 1 and not _FULL_STOP.search(before):
+        if last:
+            return bool(_GOES_ON.search(before)) or label.style != last.style
+        return bool(_GOES_ON.search(before) and _VOCABULARY.search(before))
+    if not step or label.style != step.style or label.numbers[0] != step.numbers[0] + 1:
+        return False
+    return not (_FULL_STOP.search(before) and _OPENER.match(text, label.end))
+
+
+def _starts_line(text: str, label: Label, last: Label | None, before: str) -> bool:
+    if label.status or not before:
+        return True
+    opens = bool(_OPENER.match(text, label.end))
+    if last is None:
+        return opens or label.numbers[0] == 1 or bool(_FULL_STOP.search(before))
+    follows = _follows(label, last)
+    if _WANTS_NUMBER.search(before) and not (opens and follows):
+        return False
+    if _FULL_STOP.search(before):
+        return label.style == last.style or opens or follows
+    # The claim before has lost its full stop. A number alone on its line ends that claim instead.
+    alone = "\n" in text[label.start : label.end] and "claim" not in label.style
+    capital = text[label.end : label.end + 1].isupper()
+    return not alone and label.style == last.style and (opens or (follows and capital))
+
+
+def _starts_within_line(text: str, label: Label, last: Label | None, before: str) -> bool:
+    if not label.numbers or _WANTS_NUMBER.search(before):
+        return False
+    if last is None:
+        second = label.numbers[0] == 2 and _FULL_STOP.search(before)
+        return bool(second and _OPENER.match(text, label.end))
+    if text[label.start - 1] == "." and text[label.start - 2].isdigit() and not label.status:
+        # "2.5. The" is a decimal, unless it ends "of claim 2" and claim 5 is due.
+        return _follows(label, last) and bool(re.search(r"claim \d+\.\Z", before))
+    if label.status:
+        return True
+    if "\n" in text[label.start : label.end] or (label.style != last.style and before):
+        return False
+    opens = bool(_OPENER.match(text, label.end))
+    if not before:
+        return last.cancelled
+    if _FULL_STOP.search(before):
+        return opens or (_follows(label, last) and text[label.end : label.end + 1].isupper())
+    return opens and _follows(label, last)
+
+
+def _follows(label: Label, last: Label) -> bool:
+    return bool(last.numbers) and label.numbers[0] == last.numbers[-1] + 1
+
+
+def _unnumbered_starts(text: str) -> Iterator[int]:
+    lines = list(_LINE.finditer(text))
+    if len(lines) > 1 and _is_title(lines[0][0], lines[1][0]):
+        del lines[0]
+    if lines:
+        yield lines[0].start()
+    for above, line in pairwise(lines):
+        ending = above[0][-20:]
+        gap = text.count("\n", above.end(), line.start()) > 1
+        opens = bool(_OPENER.match(line[0]))
+        if _FULL_STOP.search(ending):
+            plain = line[0][0].isupper() or _reads_as_claim(line[0].capitalize())
+            starts = opens or gap or (plain and not _ABBREVIATION.search(ending))
+        elif _GOES_ON.search(ending):
+            # A generator that ran out of tokens leaves its claim hanging.
+            starts = opens and not ending.endswith(":") and bool(_VOCABULARY.search(line[0][:200]))
+        else:
+            starts = opens or (gap and line[0][0].isupper())
+        if starts:
+            yield line.start()
+
+
+def _is_title(line: str, below: str) -> bool:
+    plain = not (_reads_as_claim(line) or _OPENER.match(line) or _FULL_STOP.search(line))
+    return plain and len(line) < 80 and bool(_OPENER.match(below))

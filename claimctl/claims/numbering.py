@@ -1,0 +1,114 @@
+"""What stands before a claim's words: its number, or a range of them, and a status marker."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from claimctl.claims.patent import Claim
+from claimctl.claims.references import parents
+
+_GONE = r"cancel+ed|deleted|not\s+entered"
+_STATUS = (
+    r"(?:(?:currently|previously|presently|once|twice|thrice|newly)[\s-]+)?"
+    rf"(?:original|amended|presented|new|added|withdrawn|allowed|pending|unchanged|{_GONE})"
+)
+_MARKER = (
+    rf"[(\[]\s*(?P<status>{_STATUS}(?:[\s,;/&–—-]+(?:and\s+)?{_STATUS})?)[^()\[\]]{{0,30}}[)\]]"
+)
+_LABEL = re.compile(
+    r"(?P<bold>\*\*|__)?(?P<open>[\[(【])?(?P<word>claims?\s{0,3}(?:no\.\s?)?)?"
+    r"(?:(?P<first>[0-9]{1,4})"
+    r"(?:\s?\.?\s?(?:[-‐–—+,]|to|through|and)\s?(?P<last>[0-9]{1,4})"
+    rf"(?=[\s.:)]{{0,6}}[(\[]?\s?(?:(?:are|have\s+been)\s+)?(?:{_GONE})))?"
+    r"(?![0-9])(?P<stop>[^\S\n]{0,2}(?:\.(?![0-9])\)?|\.?[)\]】]\.?|:(?![0-9])|[-–—](?=\s)|、))?)?"
+    r"(?(bold)(?:\*\*|__)?\.?)"
+    rf"(?:\s{{0,12}}(?:{_MARKER}[.:]?|"
+    rf"(?P<bare>(?:(?:is|are|ha(?:s|ve)\s+been)\s+)?(?:{_GONE}))(?:\.|[^\S\n]*$)))?",
+    re.I | re.M,
+)
+_IS_GONE = re.compile(_GONE, re.I)
+_SPACE = re.compile(r"\s*")
+_BARE_NUMBER_GOES_ON = re.compile(r"[^\S\n]+(?:An?|The)\s+[a-z]")
+
+
+@dataclass(frozen=True, slots=True)
+class Label:
+    numbers: range
+    """Empty where there is only a status marker; longer than one only if cancelled."""
+    status: str
+    """In lower case, or empty."""
+    style: str
+    """The marks around the number, which tell a claim's `2.` from a step's `2)`."""
+    start: int
+    end: int
+    """Where the claim's words start."""
+
+    @property
+    def cancelled(self) -> bool:
+        return bool(_IS_GONE.search(self.status))
+
+
+def read_label(text: str, position: int = 0) -> Label | None:
+    start = _skip_space(text, position)
+    match = _LABEL.match(text, start)
+    assert match is not None  # All of it is optional.
+    status = " ".join((match["status"] or match["bare"] or "").lower().split())
+    end = _skip_space(text, match.end())
+    if not match["first"]:
+        return Label(range(0), status, "", start, end) if match["status"] else None
+    marked = match["stop"] or status or _BARE_NUMBER_GOES_ON.match(text, match.end())
+    titled = match["word"] and ("\n" in text[match.end() : end] or text[end : end + 1].isupper())
+    if not (marked or titled):
+        return None
+    first = int(match["first"])
+    numbers = range(first, max(first, int(match["last"] or first)) + 1)
+    style = (match["open"] or "") + ("claim" if match["word"] else "")
+    return Label(numbers, status, style + (match["stop"] or "").strip(), start, end)
+
+
+def without_label(text: str) -> str:
+    label = read_label(text)
+    return text[label.end :] if label else text
+
+
+def number_claims(
+    written: Iterable[tuple[int | None, str, Iterable[int]]],
+) -> tuple[tuple[Claim, ...], tuple[int, ...]]:
+    """Turn a source's (number, text, parents) into claims, and the numbers of cancelled ones.
+
+    The number in the text outranks the source's, which is often just a position. Parents come
+    from the text where the source gives none, or marks only the ends of `claims 1 to 3`.
+    """
+    claims: list[Claim] = []
+    cancelled: dict[int, None] = {}
+    number = 0
+    for given, text, marked in written:
+        label = read_label(text)
+        if label and label.numbers:
+            numbers = label.numbers
+        else:
+            first = number + 1 if given is None else given
+            numbers = range(first, first + 1)
+        number = numbers[-1]
+        words = text[label.end if label else 0 :].strip()
+        if label and label.cancelled:
+            cancelled.update(dict.fromkeys(numbers))
+        elif words:
+            depends_on = tuple(dict.fromkeys(marked))
+            if not depends_on or _may_name_several(words):
+                read = parents(words, number, cancelled)
+                depends_on = read if set(depends_on) <= set(read) else depends_on
+            claims.append(Claim(number, words, depends_on))
+    return tuple(claims), tuple(cancelled)
+
+
+_SEVERAL = re.compile(r"laims|laim \d+,? ?(?:or|and|to|[-–\d])")
+
+
+def _may_name_several(text: str) -> bool:
+    return _SEVERAL.search(text) is not None
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position

@@ -1,0 +1,158 @@
+"""Where a claim's text refers to other claims. Reports what is written, and judges none of it."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+_WIDEST_RANGE = 1000
+
+_ANY = r"(?:(?:any|either)(?:\s*one)?(?:\s+or\s+more)?|(?:at\s+least\s+)?one(?:\s+or\s+more)?)"
+_EARLIER = r"(?:preceding|previous|foregoing|prior|above|aforementioned|earlier|proceeding)"
+_LEAD = re.compile(
+    rf"(?:\b(?P<any>{_ANY})\s+(?:of\s+)?(?:the\s+)?)?"
+    rf"(?:\b(?P<earlier>(?:the\s+|an?\s+)?(?:immediately\s+)?{_EARLIER})\s+)?\Z",
+    re.I,
+)
+_WORD = re.compile(r"claim(s|\(s\))?(?![a-z])", re.I)
+_PREPOSITION = re.compile(
+    r"\b(?:of|in|to|with|by|per|from|under|(?:up)?on|or|and|as|according)\s+(?:the\s+)?\Z", re.I
+)
+_LEADS_TO_CLAIMS = re.compile(
+    r"\b(?:according\s+to|accordance\s+with|as\s+(?:in|per)|"
+    r"(?:claimed|recited|defined|described|forth)\s+(?:in|by))\s+\Z",
+    re.I,
+)
+_SPELLED = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+# A number that goes on into a quantity or a chemical name is not a claim's.
+_NUMBER = (
+    rf"(?P<number>[0-9]{{1,4}}|(?:{'|'.join(_SPELLED)})(?=\s*,|\s+wherein))"
+    r"(?![0-9]|\.[0-9]|,[0-9]{3}|(?:,[0-9]+)*-(?!claim)[a-z]|\s*[%°]|\s+(?:or\s+more|percent|times|"
+    r"(?:second|minute|hour|day|week|month|year|part)s?|wt|mol|[mµμnck]?[mgl])\b)"
+)
+_FIRST = re.compile(rf"\s*(?:(?:nos?\.?|numbers?|#)\s*)?[(\[]?{_NUMBER}", re.I)
+_NEXT = re.compile(
+    r"\s*(?:(?P<range>[-‐‑–—−~]|to\b|through\b|thru\b)|"
+    r"(?:,\s*)?(?P<conjunction>and/or|or|and|&)|,)"
+    rf"\s*(?P<word>(?:(?:of|to|in)\s+)?(?:{_ANY}\s+of\s+)?claims?\s*)?{_NUMBER}",
+    re.I,
+)
+_CLOSES = re.compile(
+    r"\s*(?:[,.;:]|\Z|(?:where|further|compris|characteri|in\s+which|includ|having))", re.I
+)
+_INCLUSIVE = re.compile(r"\s*,?\s*in\s+the\s+alternative", re.I)
+_WORDLESS = re.compile(
+    r"\s*The\s[^,;:.]{1,100}?\s(?:of|according\s+to)\s+([0-9]{1,3})(?=,?\s+(?:wherein|further)\b)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    start: int
+    end: int
+    """`text[start:end]` is the phrase, such as `any one of claims 1 to 3`."""
+    numbers: tuple[int, ...]
+    """In the order written, with ranges filled in. A backward range gives just its two ends."""
+    alternative: bool
+    """False only where several claims are named together: `claims 1 and 2`, `claims 1-3`."""
+    relative: bool = False
+    """The phrase names no number: `any preceding claim`."""
+
+
+def find_references(
+    text: str, number: int = 1, cancelled: Collection[int] = ()
+) -> tuple[Reference, ...]:
+    """`number` and `cancelled` say which claims `any preceding claim` stands for."""
+    found = tuple(_references(text, number, cancelled))
+    if not found and (slip := _WORDLESS.match(text)):
+        return (Reference(*slip.span(1), (int(slip[1]),), alternative=True),)
+    return found
+
+
+def parents(text: str, number: int = 1, cancelled: Collection[int] = ()) -> tuple[int, ...]:
+    """Every claim that the text refers to, once each."""
+    references = find_references(text, number, cancelled)
+    return tuple(dict.fromkeys(parent for found in references for parent in found.numbers))
+
+
+def _references(text: str, number: int, cancelled: Collection[int]) -> Iterator[Reference]:
+    done = 0
+    for word in _WORD.finditer(text):
+        if word.start() < done:
+            continue
+        lead = _LEAD.search(text, max(done, word.start() - 60), word.start())
+        assert lead is not None  # All of it is optional.
+        found = _numbered(text, word, lead) or _relative(text, word, lead, number, cancelled)
+        if found:
+            done = found.end
+            yield found
+
+
+def _numbered(text: str, word: re.Match[str], lead: re.Match[str]) -> Reference | None:
+    first = _FIRST.match(text, word.end())
+    if not first:
+        return None
+    # "an insurance claim 110 is stored" has neither a preposition before it nor a pause after.
+    introduced = lead[0] or _PREPOSITION.search(text, max(0, lead.start() - 20), lead.start())
+    opens_claim = word.start() < 120 and text.lstrip()[:4].lower() in ("the ", "clai")
+    if not (introduced or (opens_claim and _CLOSES.match(text, first.end()))):
+        return None
+
+    links = _links(text, first.end(), plural=bool(word[1]))
+    numbers = [_value(first)]
+    for link in links:
+        last, following = numbers[-1], _value(link)
+        fills = link["range"] and 0 < following - last <= _WIDEST_RANGE
+        numbers.extend(range(last + 1, following + 1) if fills else [following])
+    end = links[-1].end() if links else first.end()
+    conjunctions = {link["conjunction"].lower() for link in links if link["conjunction"]}
+    alternative = (
+        len(set(numbers)) == 1
+        or conjunctions == {"or"}
+        or _picks_one(lead)
+        or bool(_INCLUSIVE.match(text, end))
+    )
+    return Reference(lead.start(), end, tuple(dict.fromkeys(numbers)), alternative)
+
+
+def _links(text: str, position: int, plural: bool) -> list[re.Match[str]]:
+    """The `, 2`, `to 5` and `or claim 7` that follow a first number."""
+    links = []
+    while len(links) < 100 and (link := _NEXT.match(text, position)):
+        links.append(link)
+        position = link.end()
+    # In "claim 1, 2 blades being fixed", the comma ends the reference.
+    while links and not (plural or links[-1]["word"] or _CLOSES.match(text, links[-1].end())):
+        if links[-1]["conjunction"] or (links[-1]["range"] and len(links) == 1):
+            break
+        links.pop()
+    return links
+
+
+def _relative(
+    text: str, word: re.Match[str], lead: re.Match[str], number: int, cancelled: Collection[int]
+) -> Reference | None:
+    if not lead["earlier"]:
+        return None
+    # Claims about insurance compare "the amount of a previous claim".
+    before = max(0, lead.start() - 30), lead.start()
+    in_preamble = not re.search(r"[:;]|\b(?:compris|wherein)", text[: min(lead.start(), 300)])
+    if not (
+        _LEADS_TO_CLAIMS.search(text, *before)
+        or (_PREPOSITION.search(text, *before) and lead["any"])
+        or (_PREPOSITION.search(text, *before) and in_preamble and _CLOSES.match(text, word.end()))
+    ):
+        return None
+    earlier = [n for n in range(max(1, number - _WIDEST_RANGE), number) if n not in cancelled]
+    several = lead["any"] or word[1] or lead["earlier"].lower().startswith("a ")
+    numbers = tuple(earlier if several else earlier[-1:])
+    alternative = len(numbers) < 2 or _picks_one(lead) or not (lead["any"] or word[1])
+    return Reference(lead.start(), word.end(), numbers, alternative, relative=True)
+
+
+def _picks_one(lead: re.Match[str]) -> bool:
+    return bool(lead["any"]) and not re.search("more|least", lead["any"], re.I)
+
+
+def _value(match: re.Match[str]) -> int:
+    written = match["number"].casefold()
+    return int(written) if written.isdigit() else _SPELLED.index(written) + 1
