@@ -1,0 +1,96 @@
+"""How varied claims are, and how much they loop. Sees words, never scores.
+
+Distinct n-grams fall and self-BLEU rises with the amount of text, so both are averaged over
+pieces of a fixed size. A run of 64 claims can then be read beside one of 512.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import TypeVar
+
+from sacrebleu.metrics.bleu import BLEU
+
+WINDOW = 1_000
+"""N-grams that are compared with each other for `distinct`."""
+GROUP = 16
+"""Claims that are compared with each other for `self_bleu`."""
+
+_BLEU_ORDERS = (1, 2, 3, 4)
+_WORD = re.compile(r"\w+")
+_T = TypeVar("_T")
+
+Words = tuple[str, ...]
+
+
+def words(text: str) -> Words:
+    return tuple(_WORD.findall(text.casefold()))
+
+
+def distinct(claims: Sequence[Words], n: int) -> float | None:
+    """The share of n-grams that are new to their window."""
+    grams = [gram for claim in claims for gram in _ngrams(claim, n)]
+    if not grams:
+        return None
+    return fmean(len(set(window)) / len(window) for window in _pieces(grams, WINDOW))
+
+
+def self_bleu(claims: Sequence[Words]) -> float | None:
+    """Each claim's BLEU-4 against the rest of its group, from 0 (unlike) to 1 (copies)."""
+    claims = [claim for claim in claims if claim]
+    if len(claims) < 2:
+        return None
+    return fmean(score for group in _pieces(claims, GROUP) for score in _bleu_within(group))
+
+
+def repeated_ngrams(claims: Sequence[Words], n: int) -> float | None:
+    """The share of n-grams that came earlier in their own claim; this sees loops inside a span."""
+    grams = [_ngrams(claim, n) for claim in claims]
+    total = sum(map(len, grams))
+    return 1 - sum(len(set(own)) for own in grams) / total if total else None
+
+
+def repeats(spans: Sequence[str]) -> list[bool]:
+    """Which spans say again an earlier one, but for case, punctuation or a closing `and`/`or`."""
+    first_at: dict[Words, int] = {}
+    return [first_at.setdefault(_gist(span), at) < at for at, span in enumerate(spans)]
+
+
+def _gist(span: str) -> Words:
+    said = words(span)
+    return said[:-1] if said[-1:] in (("and",), ("or",)) else said
+
+
+def _ngrams(claim: Words, n: int) -> list[Words]:
+    return [claim[start : start + n] for start in range(len(claim) - n + 1)]
+
+
+def _pieces(items: Sequence[_T], size: int) -> list[Sequence[_T]]:
+    """Whole pieces only, unless there is less than one."""
+    return [items[at : at + size] for at in range(0, len(items) - size + 1, size)] or [items]
+
+
+def _bleu_within(group: Sequence[Words]) -> list[float]:
+    """Sentence BLEU as sacrebleu gives it, but counting each claim's n-grams only once."""
+    counts = [Counter(gram for n in _BLEU_ORDERS for gram in _ngrams(c, n)) for c in group]
+    # The most that any other claim has of an n-gram is the top count, or else the runner-up.
+    top_two: dict[Words, tuple[int, int]] = {}
+    for own in counts:
+        for gram, count in own.items():
+            top, runner_up = top_two.get(gram, (0, 0))
+            top_two[gram] = max(top, count), max(runner_up, min(top, count))
+
+    scores = []
+    for at, (claim, own) in enumerate(zip(group, counts, strict=True)):
+        matched = [0] * len(_BLEU_ORDERS)
+        for gram, count in own.items():
+            matched[len(gram) - 1] += min(count, top_two[gram][1])
+        totals = [max(0, len(claim) - n + 1) for n in _BLEU_ORDERS]
+        others = [*group[:at], *group[at + 1 :]]
+        _, nearest = min((abs(len(other) - len(claim)), len(other)) for other in others)
+        bleu = BLEU.compute_bleu(
+            matched, totals, len(claim), nearest, smooth_method="exp", effective_order=True
+        )
+        scores.append(min(1.0, bleu.score / 100))
+    return scores
