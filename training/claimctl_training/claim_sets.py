@@ -1,0 +1,82 @@
+"""The generator's training text: an independent claim, alone or with claims that depend on it."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from claimctl.claims.patent import Claim, Patent
+from claimctl.claims.spans import split_spans
+from claimctl.engine.encoding import ClaimCodec, format_claim_set
+from claimctl_training.recipe import GeneratorRecipe
+
+_REFERENCE = re.compile(r"\b(claim\s+)(\d+)\b", re.IGNORECASE)
+# Offices leave some references unmarked, and some are garbled: `The pump of claim l`.
+_READS_AS_DEPENDENT = re.compile(
+    r"\b(?:claims?\W*\d|(?:preceding|previous|foregoing) claims?\b)|^the\b.{0,200}\bclaims?\b",
+    re.IGNORECASE,
+)
+_MEAN_DEPENDENTS = 3
+
+
+def is_independent(claim: Claim) -> bool:
+    return not claim.depends_on and not _READS_AS_DEPENDENT.search(claim.text)
+
+
+@dataclass(frozen=True)
+class SampleWriter:
+    """A claim that is too long is left out, never cut: every end that the model sees is real."""
+
+    codec: ClaimCodec
+    recipe: GeneratorRecipe
+
+    def sample(self, patent: Patent, rng: random.Random) -> list[int] | None:
+        """One of the patent's independent claims, between two end-of-text tokens."""
+        roots = [claim for claim in patent.claims if is_independent(claim)]
+        for root in rng.sample(roots, len(roots)):
+            spans = split_spans(root.text)
+            if len(spans) >= self.recipe.min_spans and self._suits(spans):
+                wanted = 0
+                if rng.random() < self.recipe.claim_sets:
+                    wanted = 1 + int(rng.expovariate(1 / (_MEAN_DEPENDENTS - 0.5)))
+                return self._encode(self._extend(patent, root, wanted))
+        return None
+
+    def _extend(self, patent: Patent, root: Claim, wanted: int) -> list[list[str]]:
+        claims = [split_spans(root.text)]
+        numbers = {root.number: 1}
+        for claim in patent.claims:
+            if len(claims) > wanted:
+                break
+            cited = {int(number) for _, number in _REFERENCE.findall(claim.text)}
+            if len(cited) != 1 or cited != set(claim.depends_on) or claim.number in numbers:
+                continue
+            if parent := numbers.get(claim.depends_on[0]):
+                spans = split_spans(_REFERENCE.sub(rf"\g<1>{parent}", claim.text))
+                fits = len(self._encode([*claims, spans])) <= self.recipe.max_length
+                if fits and self._suits(spans):
+                    claims.append(spans)
+                    numbers[claim.number] = len(claims)
+        return claims
+
+    def _suits(self, spans: list[str]) -> bool:
+        lengths = [len(self.codec.encode(span)) for span in spans]
+        limit = min(self.recipe.max_claim_tokens, self.recipe.max_length - 2)
+        tokens = sum(lengths) + len(spans) - 1
+        return max(lengths) <= self.recipe.max_span_tokens and tokens <= limit
+
+    def _encode(self, claims: list[list[str]]) -> list[int]:
+        end = self.codec.end_of_text
+        return [end, *self.codec.encode(format_claim_set(claims)), end]
+
+
+def within_quotas(patents: Iterable[Patent], quotas: Mapping[str, int]) -> Iterator[Patent]:
+    """With quotas for `A`, `G` and `AG`: so many in A but not G, in G but not A, and in both."""
+    left = {frozenset(sections): quota for sections, quota in quotas.items()}
+    named = frozenset().union(*left)
+    for patent in patents:
+        if left.get(group := patent.sections & named):
+            left[group] -= 1
+            yield patent
+            if not any(left.values()):
+                return
