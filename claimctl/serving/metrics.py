@@ -12,6 +12,7 @@ from queue import SimpleQueue
 from typing import Any, Literal, get_args
 
 from claimctl.engine.values import FinishReason
+from claimctl.measure.relevancy import THRESHOLD
 
 Outcome = Literal["ok", "invalid", "overload", "deadline", "cancelled", "error"]
 _REFUSED = ("invalid", "overload")
@@ -107,7 +108,7 @@ class StepMetrics:
 
     def pair(self, probability: float, truncated: bool) -> None:
         self._put(PAIR_SCORE, probability)
-        self._put(PAIRS, 1, "relevant" if probability >= 0.5 else "irrelevant")
+        self._put(PAIRS, 1, "relevant" if probability >= THRESHOLD else "irrelevant")
         if truncated:
             self._put(TRUNCATIONS, 1)
 

@@ -13,6 +13,7 @@ import typer
 
 from claimctl.engine.values import PairScore
 from claimctl.errors import DeadlineError, InputError, OverloadError, UnavailableError
+from claimctl.measure.relevancy import THRESHOLD
 
 MetricsPort = Annotated[
     int | None,
@@ -89,7 +90,7 @@ class ClientMetrics:
         self._claims.inc(claims)
         self._tokens.inc(tokens)
         for score in scores:
-            (self._relevant if score.probability >= 0.5 else self._irrelevant).inc()
+            (self._relevant if score.probability >= THRESHOLD else self._irrelevant).inc()
 
 
 @contextmanager

@@ -1,0 +1,5 @@
+apiVersion: 1
+providers:
+  - name: claimctl
+    type: file
+    options: {path: /etc/grafana/dashboards}

@@ -1,0 +1,10 @@
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files: [rules.yml]
+
+scrape_configs:
+  - job_name: claimctl
+    static_configs:
+      - targets: ["triton:8002"]
