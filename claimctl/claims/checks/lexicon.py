@@ -1,0 +1,241 @@
+"""The classes of English words that the checks tell apart. Any other word may be a noun."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+DEFINITE = _words("the said")
+DETERMINERS = DEFINITE | _words("a an each every its their any another this these those")
+COORDINATORS = _words("and or and/or nor")
+ORDINALS = _words("first second third fourth fifth sixth seventh eighth ninth tenth")
+NUMERALS = _words("one two three four five six seven eight nine ten eleven twelve")
+
+PREPOSITIONS = _words("""
+    about above across after against along alongside amid among amongst around as at atop before
+    behind below beneath beside besides between beyond by despite during except for from in into of
+    on onto over per since than through throughout to toward towards under underneath until upon
+    versus via with within without
+""")
+AUXILIARIES = _words("""
+    is are was were be been being has have had having do does did can cannot could may might must
+    shall should will would
+""")
+CLAUSE_OPENERS = _words("""
+    wherein whereby where whereas whereupon when whenever while whilst if unless whether because
+    that which who whom whose once so such but though although
+""")
+_ADVERBS = _words("""
+    not no also then thus hence only both either neither all itself themselves it they them there
+    together apart away again already always never still yet even instead alone herein thereby
+    therein thereof thereon thereto therefor therefrom therewith therethrough therebetween
+    furthermore moreover irrespective regardless
+    thereafter therealong thereover thereunder therearound thereat therewithin
+""")
+FUNCTION_WORDS = DETERMINERS | COORDINATORS | PREPOSITIONS | AUXILIARIES | CLAUSE_OPENERS | _ADVERBS
+
+TRANSITIONS = _words("""
+    comprising consisting including containing characterized characterised according configured
+    adapted operable based using defining
+""")
+
+VERBS = _words("""
+    abut accept accommodate achieve acquire activate actuate add adhere adjoin adjust administer
+    align allocate allow alter amplify analyze appear apply arise arrive assign assume attach attract
+    authenticate become begin belong bind calculate calibrate carry circulate classify coincide
+    collect combine come communicate compare compress comprise compute configure conform connect
+    consist constitute contain continue converge convert convey cooperate correlate correspond
+    create deactivate decode define deform delete deliver denote depend deploy derive describe
+    detect determine deviate differ disengage dispense distribute divide eject emit employ enable
+    encapsulate encircle enclose encode encompass engage ensure enter establish evaluate exceed
+    execute exert exhibit exist expand expire expose extend facilitate fail follow generate get go
+    identify illuminate impart implement improve include incorporate indicate induce inhibit
+    initiate inject instruct integrate interact intersect involve irradiate isolate lie maintain
+    make manage meet modify modulate move notify obtain occupy occur operate overlie penetrate
+    perform permit precede predict prevent produce propagate protect protrude provide receive
+    recognize reduce refer reflect regulate relate remain remove render replace represent require
+    reside respond restrict retain retract retrieve rotate satisfy send serve specify stabilize
+    suppress surround take terminate translate transmit undergo urge utilize validate vary verify
+""")
+"""Verbs that are never nouns."""
+
+NOUN_VERBS = _words("""
+    access act amount bear bend bias block capture cause change charge clamp close contact control
+    couple cover cross decrease direct discharge display drive drop equal estimate exchange exit extract face
+    fall feature fill filter fit flow force form function guide heat hold house increase limit lock
+    match mate measure monitor open output overlap pass pivot point present press process project
+    pull push range reach read record release rest result return rise roll run seal secure select
+    sense separate set share shift show slide start stop store supply support switch taper transfer
+    transition travel trigger turn update use work
+""")
+
+COMPLEMENTS = _words("""
+    adjacent opposite proximate near nearest nearer next close closer closest far farther farthest
+    further furthest distal proximal remote parallel perpendicular orthogonal transverse normal
+    oblique tangent coaxial concentric relative responsive indicative representative equal
+    equivalent identical similar different distinct separate independent common specific unique
+    external internal inside outside inward outward inwards outwards upward downward upwards
+    downwards forward backward rearward forwards backwards upstream downstream up down off out back
+    past prior subsequent due present absent free open shut flush ready necessary sufficient
+    effective active contiguous integral intermediate complementary greater larger smaller higher
+    lower less more longer shorter wider narrower thicker thinner other most least first last later
+    earlier directly clockwise counterclockwise like plus minus times multiple several
+    made held sent set built kept left shown given taken known drawn driven written read bent found
+    chosen seen worn wound bound cut put fed led lost met hit split spread grown hidden broken
+    input output offset valid tight
+""")
+"""Adjectives, adverbs and irregular participles that can stand right after a noun."""
+
+NOUNS_IN_DISGUISE = _words("""
+    assembly subassembly supply anomaly family poly ply fly belly jelly butterfly reply ally apply
+    multiply comply rely imply
+    bed speed seed feed need shed sled reed weed steed led oled red infrared hundred
+    ring spring string thing wing sling swing king ceiling sibling housing casing bearing bushing
+    tubing building
+    table cable turntable timetable variable vegetable crucible mandible
+""")
+"""Nouns that end as adverbs, participles or adjectives do."""
+
+QUANTIFIERS = NUMERALS | _words("""
+    at least more several multiple plural many respective corresponding aforementioned aforesaid
+    above foregoing mentioned single individual various
+""")
+COLLECTIVES = _words("plurality multiplicity multitude pair set group series array")
+
+FREE_MODIFIERS = QUANTIFIERS | _words("""
+    same other another entire whole overall total full complete remaining resulting resultant given
+    particular specific certain desired associated adjacent opposite opposing different current
+    actual original initial final last next previous preceding following subsequent new latest
+    present further additional relevant appropriate said own
+""")
+"""These pick among things already introduced, and so need no basis themselves."""
+
+SELF_EVIDENT = _words("""
+    same other another following foregoing like latter former rest remainder contrary
+    above below step act group formula structure proviso provision invention art claim case event
+    basis order purpose effect extent way fact form range presence absence vicinity course time
+    disclosure
+    list balance process improvement hand
+    one two three each both all least most
+    atmosphere environment ambient air earth ground sun sky horizon world internet cloud public
+    future past present outside exterior inside interior horizontal vertical left right top bottom
+    front rear back term expression letter symbol molecule baseline art
+    skin blood bloodstream brain heart liver lung eye
+""")
+"""Need no introduction when they stand alone after `the`."""
+
+INHERENT = _words("""
+    surface face side end edge top bottom front back rear center centre middle interior exterior
+    inside outside underside periphery perimeter circumference boundary border contour outline
+    profile corner apex vertex tip rim axis centerline centreline midpoint centroid plane origin
+    cross-section section half remainder rest entirety majority bulk whole part body base wall
+    terminus n-terminus c-terminus backbone beginning start head tail peak upstream downstream
+    left right
+    length width height depth thickness diameter radius size shape geometry dimension area volume
+    weight mass density extent span pitch angle slope curvature distance gap spacing interval
+    position location orientation direction attitude posture coordinate path trajectory
+    number amount quantity count sum total difference product ratio quotient proportion percentage
+    fraction average mean median maximum minimum square root inverse reciprocal
+    derivative integral variance value magnitude amplitude level degree range rate speed velocity
+    frequency wavelength phase period duration time age life lifetime date timing order sequence
+    temperature pressure ph voltage current power energy force torque strength stress tension
+    color colour content composition structure nature type kind class category name identity state
+    status condition mode property characteristic quality accuracy efficiency efficacy capacity
+    index coefficient modulus point likelihood risk cost price result outcome effect output input
+    function behavior behaviour response use need aid help purpose case event basis form scope
+    course vicinity presence absence lack loss gain growth flow motion travel passage transfer
+    receipt release onset progress change increase decrease rise fall manufacture control action
+    removal arrival delivery recovery failure exposure supply uptake half-life yield dose
+    viscosity hardness roughness absorbance logarithm log
+    step act operation stage group formula field view line
+""")
+"""Parts and properties that a thing has by its nature: `the surface of the ball`."""
+
+ABSTRACT_ENDINGS = ("tion", "sion", "ment", "ity", "ness", "ance", "ence", "ency", "sis", "ing")
+CONCRETE = _words("""
+    portion section partition station solution composition formulation suspension emulsion
+    element segment compartment instrument filament equipment document ligament pigment cavity
+    entity facility harness appliance substance instance reference housing casing bearing opening
+    coating winding ring spring string building bushing tubing wing
+""")
+"""Things, though they end as the names of acts and qualities do."""
+
+OFTEN_IMPLIED = _words("""
+    mixture solution suspension slurry product residue filtrate eluate supernatant precipitate melt
+    reaction atom genome feature variable situation domain industry principle equation method law
+    standard scale test floor road background
+""")
+"""What a step leaves behind, or the world supplies, so that drafters seldom introduce it."""
+
+PARTS = _words("""
+    surface face side end edge top bottom front back rear corner tip rim part body base wall head
+    tail section stage group line input output supply control index
+""")
+"""Of the inherent things, those that are as often elements in their own right."""
+
+IRREGULAR = {
+    "axes": "axis",
+    "media": "medium",
+    "indices": "index",
+    "matrices": "matrix",
+    "vertices": "vertex",
+    "apices": "apex",
+    "criteria": "criterion",
+    "teeth": "tooth",
+    "feet": "foot",
+    "children": "child",
+    "people": "person",
+    "mice": "mouse",
+    "halves": "half",
+    "leaves": "leaf",
+    "shelves": "shelf",
+    "knives": "knife",
+    "radii": "radius",
+    "nuclei": "nucleus",
+    "stimuli": "stimulus",
+    "loci": "locus",
+    "foci": "focus",
+    "fungi": "fungus",
+    "termini": "terminus",
+    "spectra": "spectrum",
+    "bacteria": "bacterium",
+    "maxima": "maximum",
+    "minima": "minimum",
+    "antennae": "antenna",
+    "vertebrae": "vertebra",
+    "formulae": "formula",
+    "analyses": "analysis",
+    "diagnoses": "diagnosis",
+    "prostheses": "prosthesis",
+    "hypotheses": "hypothesis",
+    "lenses": "lens",
+    "gases": "gas",
+    "biases": "bias",
+    "buses": "bus",
+    "viruses": "virus",
+    "statuses": "status",
+    "apparatuses": "apparatus",
+    "caches": "cache",
+}
+"""Plurals that no rule undoes."""
+
+IRREGULAR_PARTICIPLES = {
+    "sent": "send",
+    "built": "build",
+    "held": "hold",
+    "chosen": "choose",
+    "written": "write",
+    "driven": "drive",
+    "drawn": "draw",
+    "bent": "bend",
+    "found": "find",
+    "bound": "bind",
+    "fed": "feed",
+    "frozen": "freeze",
+    "molten": "melt",
+    "grown": "grow",
+    "taken": "take",
+}
+
+GENERIC_SUBJECTS = _words("invention improvement combination subject matter")
+"""A preamble may call any parent this."""

@@ -1,0 +1,168 @@
+"""Finding the noun phrase after `the` or `said`, with no tagger.
+
+Where a phrase ends is often unsure (`the ball falls`, `the ball bearings`), so a mention keeps
+every reading, and is at fault only if all of them are.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from claimctl.claims.checks import lexicon
+from claimctl.claims.checks.words import Word, is_adverb
+
+_LONGEST_NAME = 12
+_NOTHING = Word("", 0, 0, ("",), content=False, possessive=False, capitals=False)
+_ADJECTIVE_ENDINGS = ("able", "ible", "ous", "less", "wise", "most")
+_PREDICATIVE_ENDINGS = ("al", "ive", "ent", "ant", "ic", "ar", "ary")
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A definite noun phrase. Its fields are places in the claim's words."""
+
+    article: int
+    first: int
+    """Where the name starts, after `at least one`, `plurality of` and the like."""
+    heads: tuple[int, ...]
+    """The noun of each reading."""
+    likeliest: int
+
+
+def find_mentions(words: Sequence[Word]) -> Iterator[Mention]:
+    for article, word in enumerate(words):
+        if word.text in lexicon.DEFINITE and (mention := read_phrase(words, article)):
+            yield mention
+
+
+def read_phrase(words: Sequence[Word], article: int) -> Mention | None:
+    first = _skip_quantifiers(words, article + 1)
+    heads = tuple(_heads(words, first))
+    return Mention(article, first, heads, _likeliest(words, article, heads)) if heads else None
+
+
+def word_at(words: Sequence[Word], place: int) -> Word:
+    return words[place] if 0 <= place < len(words) else _NOTHING
+
+
+def may_end_name(words: Sequence[Word], place: int) -> bool:
+    """Whether what follows this word can be something other than more of the same name."""
+    word, following, beyond = (word_at(words, place + step) for step in range(3))
+    if word.possessive or _stops_name(words, place + 1):
+        return True
+    text = following.text
+    if following.participle or is_adverb(text) or _is_label(following):
+        return True
+    if text in lexicon.COMPLEMENTS or beyond.text in lexicon.DETERMINERS:
+        return True
+    if following.parts[-1] in lexicon.VERBS:
+        return True
+    if text.endswith(_ADJECTIVE_ENDINGS) and text not in lexicon.NOUNS_IN_DISGUISE:
+        return True
+    if text.endswith(_PREDICATIVE_ENDINGS) and beyond.text in ("to", "with", "on"):
+        return True
+    if beyond.text in lexicon.AUXILIARIES or beyond.text in lexicon.TRANSITIONS:
+        return False
+    # A verb agrees with its subject: `the ball falls`, `the balls fall`.
+    return word.plural or following.plural or _is_plural_verb(words, place + 1)
+
+
+def names(words: Sequence[Word], mention: Mention, head: int) -> list[list[Word]]:
+    """The names in one reading: two in `the first and second gears`."""
+    groups: list[list[Word]] = [[]]
+    for word in words[mention.first : head + 1]:
+        if word.content:
+            groups[-1].append(word)
+        elif groups[-1]:
+            groups.append([])
+    *alternatives, last = groups
+    return [[*modifiers, *(last[1:] or last)] for modifiers in alternatives] + [last]
+
+
+def _is_label(word: Word) -> bool:
+    """As in `a resistor R1`, `a length L` and `a shaft 12`."""
+    short = len(word.text) <= (2 if word.capitals else 1)
+    return short or any(letter.isdigit() for letter in word.text)
+
+
+def _is_plural_verb(words: Sequence[Word], place: int) -> bool:
+    """As in `the lid and the body form part`."""
+    if words[place].text not in lexicon.NOUN_VERBS:
+        return False
+    before = [word.text for word in words[max(place - 8, 0) : place]]
+    return "and" in before and word_at(words, place + 1).text not in ("", ",", ";", ".", "of")
+
+
+def _stops_name(words: Sequence[Word], place: int) -> bool:
+    word = word_at(words, place)
+    if not word.content or word.text in lexicon.TRANSITIONS:
+        return True
+    # The bare form may be a modifier: `the first transmit beam`.
+    return word.plural and word.parts[-1] in lexicon.VERBS and len(word.parts) == 1
+
+
+def _skip_quantifiers(words: Sequence[Word], place: int) -> int:
+    while True:
+        word, following = word_at(words, place), word_at(words, place + 1)
+        counted = word.text in lexicon.QUANTIFIERS or word.text.isdigit()
+        if word.parts[-1] in lexicon.COLLECTIVES and following.text == "of":
+            place += 2
+        elif counted and following.text == "or":
+            place += 2
+        elif counted and following.text == "at":
+            place += 1
+        elif counted and following.content and not _stops_name(words, place + 1):
+            place += 1
+        else:
+            return place
+
+
+def _heads(words: Sequence[Word], first: int) -> Iterator[int]:
+    for place in range(first, min(first + _LONGEST_NAME, len(words))):
+        word = words[place]
+        if _joins_modifiers(words, first, place):
+            continue
+        if not word.content or (place > first and _stops_name(words, place)):
+            return
+        if _joins_modifiers(words, first, place + 1):
+            if word.text not in (*lexicon.ORDINALS, "one"):
+                yield place
+            continue
+        if _stops_name(words, place + 1):
+            yield place
+        elif may_end_name(words, place) and not _only_modifies(words, first, place):
+            yield place
+        if word.possessive:
+            return
+
+
+def _joins_modifiers(words: Sequence[Word], first: int, place: int) -> bool:
+    """As the comma and the `and` do in `the first, second and third gears`."""
+    joints = (",", "/", *lexicon.COORDINATORS)
+    if place == first or word_at(words, place).text not in joints:
+        return False
+    before = words[place - 1] if words[place - 1].content else words[place - 2]
+    after = word_at(words, place + 1)
+    if after.text in joints:
+        after = word_at(words, place + 2)
+    return after.content and (before.text in (*lexicon.ORDINALS, "one") or place == first + 1)
+
+
+def _only_modifies(words: Sequence[Word], first: int, place: int) -> bool:
+    text = words[place].text
+    if text in lexicon.ORDINALS or is_adverb(text):
+        return True
+    if text.endswith("ed") and words[place].participle:
+        return True
+    return place == first and (text in lexicon.FREE_MODIFIERS or text in lexicon.COMPLEMENTS)
+
+
+def _likeliest(words: Sequence[Word], article: int, heads: tuple[int, ...]) -> int:
+    subject = word_at(words, article - 1).text in lexicon.CLAUSE_OPENERS
+    for head in heads[:-1]:
+        following, beyond = words[head + 1], word_at(words, head + 2)
+        if following.plural and not words[head].plural:
+            if subject or beyond.text in lexicon.DETERMINERS:
+                return head
+        elif not following.text.endswith("ing") or beyond.text in lexicon.FUNCTION_WORDS:
+            return head
+    return heads[-1]

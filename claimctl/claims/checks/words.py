@@ -1,0 +1,101 @@
+"""A claim as a row of words, each with its offsets and a guess at its grammar."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from claimctl.claims.checks import lexicon
+
+# Reference signs such as `(12, 12a)` and the `(s)` of `sensor(s)` say nothing about an element.
+_SIGN = r"\d+[a-zA-Z]?['′″]*"
+_TOKEN = re.compile(
+    rf"(?P<sign>\(\s*(?:{_SIGN}(?:\s*[,;–-]\s*{_SIGN})*|e?s)\s*\))"
+    r"|(?i:and/or)|[^\W_]+(?:[-‐‑.][^\W_]+)*(?:['’]s\b)?|\S"
+)
+_HYPHEN = re.compile("[-‐‑]")
+_DERIVATION = re.compile(r"(?<=..)(?:ication|ation|ition|ment|[ae]nce|ing|ion|ied|ed|al|ive|y|e)$")
+_ROOT_LETTERS = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    text: str
+    """In lower case, without a possessive ending. Punctuation is a word too."""
+    start: int
+    end: int
+    parts: tuple[str, ...]
+    """Cut at hyphens, each in the singular."""
+    content: bool
+    """It can be part of an element's name."""
+    possessive: bool
+    capitals: bool
+
+    @property
+    def plural(self) -> bool:
+        return not self.text.endswith(self.parts[-1])
+
+    @property
+    def participle(self) -> bool:
+        return is_participle(self.text)
+
+
+def read_words(text: str) -> list[Word]:
+    words: list[Word] = []
+    for match in _TOKEN.finditer(text):
+        if match["sign"]:
+            continue
+        spelling, parts, content, possessive = _analyse(match[0])
+        if match[0] == "A" and words and words[-1].content:
+            spelling, content = "A", True  # a label, as in `component A`
+        words.append(Word(spelling, *match.span(), parts, content, possessive, match[0].isupper()))
+    return words
+
+
+@lru_cache(maxsize=65_536)
+def _analyse(token: str) -> tuple[str, tuple[str, ...], bool, bool]:
+    text = token.lower()
+    possessive = text.endswith(("'s", "’s"))
+    if possessive:
+        text = text[:-2]
+    if not text[0].isalnum():
+        return text, (text,), False, False
+    acronym = len(token) > 1 and token.isupper() and text not in lexicon.DETERMINERS
+    content = text not in lexicon.FUNCTION_WORDS or (acronym and text in ("can", "or", "it", "as"))
+    if token[:-1].isupper() and token.endswith("s") and len(token) > 2 and not possessive:
+        return text, tuple(_HYPHEN.split(text[:-1])), content, False  # `CPUs`
+    return text, tuple(map(singular, _HYPHEN.split(text))), content, possessive
+
+
+def singular(word: str) -> str:
+    if word in lexicon.IRREGULAR:
+        return lexicon.IRREGULAR[word]
+    if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")):
+        return word
+    if word in ("lens", "bias", "series", "species", "means"):
+        return word
+    if word.endswith("ies") and len(word) > 4:
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "xes", "ches", "shes")) else word[:-1]
+
+
+def is_participle(word: str) -> bool:
+    if word in lexicon.IRREGULAR_PARTICIPLES:
+        return True
+    return word.endswith(("ed", "ing")) and word.rpartition("-")[2] not in lexicon.NOUNS_IN_DISGUISE
+
+
+def is_adverb(word: str) -> bool:
+    return word.endswith("ly") and word.rpartition("-")[2] not in lexicon.NOUNS_IN_DISGUISE
+
+
+@lru_cache(maxsize=65_536)
+def root(word: str) -> str:
+    """What `determining`, `determined` and `determination` share."""
+    word = lexicon.IRREGULAR_PARTICIPLES.get(word, word)
+    if word in lexicon.NOUNS_IN_DISGUISE and word.endswith("ed"):
+        return word
+    if is_adverb(word):
+        word = word.removesuffix("ly")
+    stem = _DERIVATION.sub("", word)
+    stem = re.sub(r"(?<=...)(?:at|iv)$", "", stem)
+    return re.sub(r"(.)\1$", r"\1", stem)[:_ROOT_LETTERS]
