@@ -54,6 +54,7 @@ tests:
       - {series: 'claimctl_requests_total{model="claim_completer", outcome="error"}', values: 0x15}
     alert_rule_test:
       - {eval_time: 4m, alertname: ClaimctlErrors}
+      - {eval_time: 4m, alertname: ClaimctlOverloaded}
       - eval_time: 10m
         alertname: ClaimctlErrors
         exp_alerts:

@@ -1,0 +1,1 @@
+"""Measuring a server under load: workload -> driver -> samples -> report -> SLO, or a sweep."""
