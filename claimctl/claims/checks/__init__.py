@@ -1,15 +1,14 @@
 """Drafting faults in a claim set, found with no model."""
 
-from collections.abc import Iterator, Sequence
-
-from claimctl.claims.checks.antecedents import Passage, find_unsupported
+from claimctl.claims.checks.antecedents import check_antecedents
 from claimctl.claims.checks.dependencies import check_dependencies
 from claimctl.claims.checks.duplicates import check_duplicates
-from claimctl.claims.checks.findings import Fault, Finding, Rule, Severity, name_claims
+from claimctl.claims.checks.findings import Fault, Finding, Rule, Severity
+from claimctl.claims.checks.introductions import Passage
 from claimctl.claims.checks.numbering import check_numbering
-from claimctl.claims.checks.preambles import check_preambles, restated_until
+from claimctl.claims.checks.preambles import check_preambles
 from claimctl.claims.checks.sentences import check_sentence
-from claimctl.claims.checks.tree import Node, claim_tree
+from claimctl.claims.checks.tree import claim_tree
 from claimctl.claims.patent import Patent
 
 __all__ = ["Finding", "Rule", "Severity", "check_patent"]
@@ -27,38 +26,9 @@ def check_patent(patent: Patent) -> list[Finding]:
     ]
     for node in tree:
         faults += check_sentence(node.index, node.claim.text)
-        if node.rooted:
-            faults += _check_antecedents(node, tree, passages)
+        faults += check_antecedents(node, tree, passages)
     faults.sort(key=lambda fault: (fault.index, fault.start))
     return [_finding(patent, fault) for fault in faults]
-
-
-def _check_antecedents(
-    node: Node, tree: Sequence[Node], passages: Sequence[Passage]
-) -> Iterator[Fault]:
-    passage = passages[node.index]
-    since = restated_until(node, passage)
-    everywhere = set()
-    for found in find_unsupported(passage, [passages[a] for a in node.ancestors], since=since):
-        everywhere.add(found.start)
-        sure = found.severity is Severity.ERROR
-        complaint = "has no antecedent basis" if sure else "may lack antecedent basis"
-        place = found.start, found.end
-        yield Fault(node.index, Rule.ANTECEDENT_BASIS, found.severity, *place, complaint)
-
-    # A multiple dependent claim has to make sense under each of its parents.
-    if len(node.parents) > 1 and len(node.references) == 1 and node.references[0].alternative:
-        lacking: dict[tuple[int, int], list[int]] = {}
-        for parent in node.parents:
-            line = [passages[a] for a in (parent, *tree[parent].ancestors)]
-            for found in find_unsupported(passage, line, since=since):
-                if found.start not in everywhere:
-                    lacking.setdefault((found.start, found.end), []).append(
-                        tree[parent].claim.number
-                    )
-        for place, numbers in lacking.items():
-            complaint = f"has no antecedent basis by way of {name_claims(numbers)}"
-            yield Fault(node.index, Rule.ANTECEDENT_BASIS, Severity.WARNING, *place, complaint)
 
 
 def _finding(patent: Patent, fault: Fault) -> Finding:

@@ -41,15 +41,15 @@ TRANSITIONS = _words("""
 
 VERBS = _words("""
     abut accept accommodate achieve acquire activate actuate add adhere adjoin adjust administer
-    align allocate allow alter amplify analyze appear apply arise arrive assign assume attach attract
-    authenticate become begin belong bind calculate calibrate carry circulate classify coincide
-    collect combine come communicate compare compress comprise compute configure conform connect
-    consist constitute contain continue converge convert convey cooperate correlate correspond
-    create deactivate decode define deform delete deliver denote depend deploy derive describe
-    detect determine deviate differ disengage dispense distribute divide eject emit employ enable
-    encapsulate encircle enclose encode encompass engage ensure enter establish evaluate exceed
-    execute exert exhibit exist expand expire expose extend facilitate fail follow generate get go
-    identify illuminate impart implement improve include incorporate indicate induce inhibit
+    align allocate allow alter amplify analyze appear apply arise arrive assign assume attach
+    attract authenticate become begin belong bind calculate calibrate carry circulate classify
+    coincide collect combine come communicate compare compress comprise compute configure conform
+    connect consist constitute contain continue converge convert convey cooperate correlate
+    correspond create deactivate decode define deform delete deliver denote depend deploy derive
+    describe detect determine deviate differ disengage dispense distribute divide eject emit employ
+    enable encapsulate encircle enclose encode encompass engage ensure enter establish evaluate
+    exceed execute exert exhibit exist expand expire expose extend facilitate fail follow generate
+    get go identify illuminate impart implement improve include incorporate indicate induce inhibit
     initiate inject instruct integrate interact intersect involve irradiate isolate lie maintain
     make manage meet modify modulate move notify obtain occupy occur operate overlie penetrate
     perform permit precede predict prevent produce propagate protect protrude provide receive
@@ -61,12 +61,12 @@ VERBS = _words("""
 
 NOUN_VERBS = _words("""
     access act amount bear bend bias block capture cause change charge clamp close contact control
-    couple cover cross decrease direct discharge display drive drop equal estimate exchange exit extract face
-    fall feature fill filter fit flow force form function guide heat hold house increase limit lock
-    match mate measure monitor open output overlap pass pivot point present press process project
-    pull push range reach read record release rest result return rise roll run seal secure select
-    sense separate set share shift show slide start stop store supply support switch taper transfer
-    transition travel trigger turn update use work
+    couple cover cross decrease direct discharge display drive drop equal estimate exchange exit
+    extract face fall feature fill filter fit flow force form function guide heat hold house
+    increase limit lock match mate measure monitor open output overlap pass pivot point present
+    press process project pull push range reach read record release rest result return rise roll run
+    seal secure select sense separate set share shift show slide start stop store supply support
+    switch taper transfer transition travel trigger turn update use work
 """)
 
 COMPLEMENTS = _words("""
@@ -119,8 +119,7 @@ SELF_EVIDENT = _words("""
     one two three each both all least most
     atmosphere environment ambient air earth ground sun sky horizon world internet cloud public
     future past present outside exterior inside interior horizontal vertical left right top bottom
-    front rear back term expression letter symbol molecule baseline art
-    skin blood bloodstream brain heart liver lung eye
+    front rear back term expression letter symbol baseline
 """)
 """Need no introduction when they stand alone after `the`."""
 
@@ -163,9 +162,22 @@ CONCRETE = _words("""
 OFTEN_IMPLIED = _words("""
     mixture solution suspension slurry product residue filtrate eluate supernatant precipitate melt
     reaction atom genome feature variable situation domain industry principle equation method law
-    standard scale test floor road background
+    standard scale test floor road background molecule skin blood bloodstream brain heart liver lung
+    eye
 """)
 """What a step leaves behind, or the world supplies, so that drafters seldom introduce it."""
+
+GENERIC_NOUNS = _words("""
+    unit device module portion member means circuit circuitry layer surface element part section
+    system assembly mechanism apparatus structure component interface
+""")
+"""After a participle, these show it to be inside a name: `a data processing unit`."""
+
+SUPERLATIVES = _words("""
+    most least best worst highest lowest largest smallest greatest longest shortest closest nearest
+    farthest furthest earliest latest oldest newest widest narrowest thickest thinnest deepest
+    strongest weakest fastest slowest brightest darkest fewest biggest heaviest lightest
+""")
 
 PARTS = _words("""
     surface face side end edge top bottom front back rear corner tip rim part body base wall head

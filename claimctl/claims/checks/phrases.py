@@ -50,7 +50,9 @@ def may_end_name(words: Sequence[Word], place: int) -> bool:
     if word.possessive or _stops_name(words, place + 1):
         return True
     text = following.text
-    if following.participle or is_adverb(text) or _is_label(following):
+    if following.participle:
+        return beyond.text not in lexicon.GENERIC_NOUNS
+    if is_adverb(text) or _is_label(following):
         return True
     if text in lexicon.COMPLEMENTS or beyond.text in lexicon.DETERMINERS:
         return True
@@ -104,13 +106,13 @@ def _skip_quantifiers(words: Sequence[Word], place: int) -> int:
     while True:
         word, following = word_at(words, place), word_at(words, place + 1)
         counted = word.text in lexicon.QUANTIFIERS or word.text.isdigit()
-        if word.parts[-1] in lexicon.COLLECTIVES and following.text == "of":
+        if (word.parts[-1] in lexicon.COLLECTIVES and following.text == "of") or (
+            counted and following.text == "or"
+        ):
             place += 2
-        elif counted and following.text == "or":
-            place += 2
-        elif counted and following.text == "at":
-            place += 1
-        elif counted and following.content and not _stops_name(words, place + 1):
+        elif (counted and following.text == "at") or (
+            counted and following.content and not _stops_name(words, place + 1)
+        ):
             place += 1
         else:
             return place
@@ -127,9 +129,9 @@ def _heads(words: Sequence[Word], first: int) -> Iterator[int]:
             if word.text not in (*lexicon.ORDINALS, "one"):
                 yield place
             continue
-        if _stops_name(words, place + 1):
-            yield place
-        elif may_end_name(words, place) and not _only_modifies(words, first, place):
+        if _stops_name(words, place + 1) or (
+            may_end_name(words, place) and not _only_modifies(words, first, place)
+        ):
             yield place
         if word.possessive:
             return

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from claimctl.claims.checks import lexicon
-from claimctl.claims.checks.antecedents import Passage
 from claimctl.claims.checks.findings import Fault, Rule, Severity
+from claimctl.claims.checks.introductions import Passage
 from claimctl.claims.checks.phrases import Mention, names, read_phrase
 from claimctl.claims.checks.tree import Node
 from claimctl.claims.checks.words import Word, root
@@ -96,7 +96,7 @@ def _mismatch(
 
 
 def _subject(words: Sequence[Word]) -> _Subject | None:
-    # `A base station (BS) controller` may come back as `The controller`, and `... (BS)` as `The BS`.
+    # `A base station (BS)` may come back as `The BS`.
     short = {b.parts[-1] for a, b in pairwise(words[:_LONGEST_SUBJECT]) if a.text == "("}
     words = [w for w in words[:_LONGEST_SUBJECT] if w.text not in ("(", ")", "“", "”", '"')]
     if not words:

@@ -84,6 +84,10 @@ def is_participle(word: str) -> bool:
     return word.endswith(("ed", "ing")) and word.rpartition("-")[2] not in lexicon.NOUNS_IN_DISGUISE
 
 
+def is_abstract(noun: str) -> bool:
+    return noun.endswith(lexicon.ABSTRACT_ENDINGS) and noun not in lexicon.CONCRETE
+
+
 def is_adverb(word: str) -> bool:
     return word.endswith("ly") and word.rpartition("-")[2] not in lexicon.NOUNS_IN_DISGUISE
 
