@@ -1,0 +1,1 @@
+"""The main job: a plan and a backend in, a run folder and its figures out."""

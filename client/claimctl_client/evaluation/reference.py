@@ -1,0 +1,79 @@
+"""The ceiling and the floor: real claims and shuffled spans under one scorer and splitter."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from claimctl.claims.patent import Patent
+from claimctl.claims.spans import SPLITTER_VERSION, Breaks
+from claimctl.engine.values import ServedModels
+from claimctl.errors import InputError
+from claimctl.locations import shipped
+from claimctl.manifest import Format
+from claimctl.measure.figures import Figures, MeasuredClaim, measure
+from claimctl.measure.shuffle import shuffle_spans
+from claimctl_client.evaluation.claims import GivenClaim, GivenClaims, select_claims
+from claimctl_client.evaluation.stored import read_stored
+
+REFERENCE = Format("reference", 1, "reference.json")
+REAL, SHUFFLED = "real", "shuffled"
+REFERENCE_CLAIMS = 1_024
+"""A larger corpus is sampled."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reference:
+    source: str
+    scorer_checkpoint: str
+    scorer_precision: str
+    splitter_version: int
+    real: Figures
+    shuffled: Figures | None
+    """None where the claims were all of one patent."""
+
+    @property
+    def rows(self) -> dict[str, Figures]:
+        return {REAL: self.real} | ({SHUFFLED: self.shuffled} if self.shuffled else {})
+
+    def fits(self, scorer_checkpoint: str, splitter_version: int) -> bool:
+        mine = self.scorer_checkpoint, self.splitter_version
+        return mine == (scorer_checkpoint, splitter_version)
+
+    def save(self, folder: Path) -> None:
+        REFERENCE.write(folder, asdict(self))
+
+
+def load_reference(folder: Path) -> Reference:
+    return read_stored(REFERENCE, folder, Reference)
+
+
+def starter_reference() -> Reference | None:
+    folder = shipped("starter") / "scorer"
+    return load_reference(folder) if REFERENCE.holds(folder) else None
+
+
+def reference_claims(patents: Iterable[Patent], source: str, breaks: Breaks) -> GivenClaims:
+    """Independent claims, since those are what the generator writes unprompted."""
+    real = select_claims(patents, source, breaks=breaks, independent=True, at_most=REFERENCE_CLAIMS)
+    if not any(claim.pairs for claim in real.claims):
+        raise InputError(f"{source} has no independent claim of two spans to be a reference")
+    return real
+
+
+def reference_rows(real: GivenClaims) -> dict[str, tuple[GivenClaim, ...]]:
+    stitched = shuffle_spans([(claim.patent_id or "", claim.spans) for claim in real.claims])
+    shuffled = tuple(GivenClaim(text="\n".join(spans), spans=spans) for spans in stitched)
+    return {REAL: real.claims} | ({SHUFFLED: shuffled} if shuffled else {})
+
+
+def measured_reference(
+    source: str, rows: Mapping[str, Sequence[MeasuredClaim]], served: ServedModels
+) -> Reference:
+    return Reference(
+        source=source,
+        scorer_checkpoint=served.scorer_checkpoint,
+        scorer_precision=served.scorer_precision,
+        splitter_version=SPLITTER_VERSION,
+        real=measure(rows[REAL]),
+        shuffled=measure(rows[SHUFFLED]) if SHUFFLED in rows else None,
+    )
