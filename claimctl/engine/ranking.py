@@ -1,0 +1,149 @@
+"""From a draft to a prompt, and from sampled continuations to suggestions. Runs no model."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from statistics import fmean
+
+from claimctl.claims.checks import Rule, Severity, check_patent
+from claimctl.claims.checks.tree import claim_tree
+from claimctl.claims.draft import Draft, read_draft
+from claimctl.claims.numbering import without_label
+from claimctl.claims.spans import split_spans
+from claimctl.engine.encoding import CLAIM_END, SPAN_END
+from claimctl.engine.values import Suggestion
+
+RELEVANCY_WEIGHT = 1.0
+"""Of log-relevancy, against the log-probability of a token; chosen by benchmarks/completion.py."""
+
+# In the same nats a token. Ordinary candidates lie within about 2 of each other.
+_REPEAT_PENALTY = 4.0
+_SLIP_PENALTY = {Severity.ERROR: 2.0, Severity.WARNING: 0.5}
+_ALIKE = 0.85
+"""The share of matching words from which two spans count as one."""
+
+_SLIPS = (
+    Rule.ANTECEDENT_BASIS,
+    Rule.PREAMBLE_MISMATCH,
+    Rule.SELF_REFERENCE,
+    Rule.SEVERAL_SENTENCES,
+)
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    text: str
+    """What the generator wrote after `as_prompt(draft)`."""
+    tokens: int
+    log_probability: float
+    relevancies: tuple[float, ...]
+    """Of its `completed_span`, after each of the `context_spans`."""
+
+
+def as_prompt(draft: str) -> str:
+    """The draft in the generator's text format, up to the next character to be written.
+
+    A finished span gains its newline, and a finished claim the next one's number and a space.
+    """
+    read = read_draft(draft)
+    claims = [(claim.number, split_spans(claim.text)) for claim in read.earlier]
+    claims.append((read.number, [*read.spans, read.tail]))
+    return CLAIM_END.join(
+        (f"{number}. " if place else "") + SPAN_END.join(spans)
+        for place, (number, spans) in enumerate(claims)
+    )
+
+
+def context_spans(draft: str) -> list[str]:
+    """At most three finished spans to score against: the opening one, and the latest two.
+
+    They are of the current claim and its parents, or of the claims before if it cites none yet.
+    """
+    read = read_draft(draft)
+    patent = read.with_span(read.tail)
+    current = claim_tree(patent)[-1]
+    if current.ancestors:
+        above = [patent.claims[index] for index in sorted(current.ancestors)]
+    else:
+        above = [] if read.spans else list(read.earlier[:1])
+    spans = [span for claim in above for span in split_spans(claim.text)] + list(read.spans)
+    return spans[:1] + spans[1:][-2:]
+
+
+def completed_span(draft: str, continuation: str) -> str:
+    """The whole span that the continuation finishes, without a claim number."""
+    return _completed(read_draft(draft), continuation)
+
+
+def merit(candidate: Candidate, weight: float = RELEVANCY_WEIGHT) -> float:
+    """Likelihood is by the token, or else the shortest span would always win."""
+    likelihood = candidate.log_probability / max(candidate.tokens, 1)
+    if not candidate.relevancies:
+        return likelihood
+    return likelihood + weight * math.log(max(fmean(candidate.relevancies), 1e-6))
+
+
+def rank(draft: str, candidates: Iterable[Candidate], count: int) -> list[Suggestion]:
+    """The best `count`, or all that differ if they are fewer, each ready to append to `draft`."""
+    read = read_draft(draft)
+    written = [span for claim in read.earlier for span in split_spans(claim.text)]
+    said = [_words(span) for span in (*written, *read.spans)]
+
+    def worth(candidate: Candidate) -> float:
+        span = _completed(read, candidate.text)
+        repeats = _stutters(_words(span)) or any(_alike(_words(span), other) for other in said)
+        return merit(candidate) - _REPEAT_PENALTY * repeats - _slip_penalty(read, span)
+
+    chosen: list[Suggestion] = []
+    offered: list[list[str]] = []
+    for candidate in sorted((c for c in candidates if c.text.strip()), key=worth, reverse=True):
+        words = _words(candidate.text)
+        if len(chosen) < count and not any(_alike(words, other) for other in offered):
+            offered.append(words)
+            relevancy = fmean(candidate.relevancies) if candidate.relevancies else None
+            text = _joined(read, candidate.text)
+            chosen.append(Suggestion(text, relevancy, candidate.log_probability))
+    return chosen
+
+
+def _completed(draft: Draft, continuation: str) -> str:
+    before, _, span = (draft.tail + continuation).rstrip().rpartition(SPAN_END)
+    return " ".join((without_label(span) if before else span).split())
+
+
+def _joined(draft: Draft, continuation: str) -> str:
+    mid_word = draft.tail and not draft.tail.endswith(" ")
+    return draft.joint + (continuation.rstrip() if mid_word else continuation.strip())
+
+
+def _words(text: str) -> list[str]:
+    words = _WORD.findall(text.lower())
+    return words[:-1] if len(words) > 1 and words[-1] in ("and", "or") else words
+
+
+def _alike(first: Sequence[str], second: Sequence[str]) -> bool:
+    matcher = SequenceMatcher(None, first, second, autojunk=False)
+    return matcher.quick_ratio() >= _ALIKE and matcher.ratio() >= _ALIKE
+
+
+def _stutters(words: Sequence[str]) -> bool:
+    """Whether the span goes round in circles, which a generator finds very likely."""
+    runs = list(zip(words, words[1:], words[2:], strict=False))
+    return len(set(runs)) < 0.7 * len(runs)
+
+
+def _slip_penalty(draft: Draft, span: str) -> float:
+    patent = draft.with_span(span)
+    *_, current = patent.claims
+    new = len(current.text) - len(span) + len(draft.tail.rstrip())
+    return max(
+        (
+            _SLIP_PENALTY[finding.severity]
+            for finding in check_patent(patent)
+            if finding.index == len(draft.earlier) and finding.end > new and finding.rule in _SLIPS
+        ),
+        default=0.0,
+    )
