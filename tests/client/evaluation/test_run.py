@@ -1,0 +1,141 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from claimctl.errors import ClaimctlError, InputError
+from claimctl_client.evaluation.plan import Plan, Sweep
+from claimctl_client.evaluation.run import JOURNAL, RESULTS, Run, open_run, read_finished_run
+
+SWEEP = Sweep(top_k=(3,), claims=3)
+
+FORMAT_1_MANIFEST = """{"format": "run", "format_version": 1, "written_by": "0.1.0",
+"settings": {"seed": 0}, "models": {"scorer_checkpoint": "c", "splitter": 1},
+"rows": [{"name": "k=3", "claims": 1, "top_k": 3, "top_p": 1.0, "temperature": 1.0}],
+"reference_rows": [], "source": null}"""
+FORMAT_1_CLAIM = """{"row": "k=3", "index": 0, "spans": ["A pot:", "a lid."], \
+"probabilities": [0.75], "truncated": [false], "errors": [], "finish_reason": "stop", \
+"text": "A pot:\\na lid.", "patent_id": null, "number": null, "tokens": 7, \
+"log_probability": -9.5}"""
+
+
+@pytest.fixture
+def manifest(served):
+    return Plan(SWEEP).manifest(served)
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("CLAIMCTL_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+def test_a_run_of_format_1_opens(tmp_path):
+    (tmp_path / "run.json").write_text(FORMAT_1_MANIFEST)
+    (tmp_path / JOURNAL).write_text(FORMAT_1_CLAIM)
+    [claim] = read_finished_run(tmp_path).claims()["k=3"]
+    assert (claim.spans, claim.probabilities, claim.tokens) == (("A pot:", "a lid."), (0.75,), 7)
+
+
+@pytest.mark.parametrize(
+    ("change", "complaint"),
+    [({"format_version": 2}, "upgrade claimctl"), ({"rows": [{"name": "k=3"}]}, "damaged")],
+)
+def test_a_newer_or_damaged_manifest_is_refused(tmp_path, change, complaint):
+    (tmp_path / "run.json").write_text(json.dumps(json.loads(FORMAT_1_MANIFEST) | change))
+    with pytest.raises(InputError, match=complaint):
+        Run(tmp_path)
+
+
+def test_a_journal_cut_at_any_byte_resumes_to_the_same_journal(tmp_path, manifest, record):
+    records = [record("k=3", index, (0.1 + 0.2,), ("40 °C\u2028", "5 µm")) for index in range(3)]
+    with open_run(manifest, tmp_path) as run:
+        for each in records:
+            run.save(each)
+    whole = (tmp_path / JOURNAL).read_bytes()
+    line = whole.index(b"\n")
+    for cut in (0, 1, line - 1, line, line + 1, line + 70, len(whole) - 2):
+        (tmp_path / JOURNAL).write_bytes(whole[:cut])
+        with open_run(manifest, tmp_path) as run:
+            for index in run.missing("k=3"):
+                run.save(records[index])
+        assert (tmp_path / JOURNAL).read_bytes() == whole
+        assert Run(tmp_path).claims() == {"k=3": records}
+
+
+def test_repeated_stray_and_garbled_lines_are_not_counted(tmp_path, manifest, record):
+    with open_run(manifest, tmp_path) as run:
+        run.save(record("k=3", 1))
+    line = (tmp_path / JOURNAL).read_bytes()
+    strays = [
+        line.replace(b'"index": 1', b'"index": 3'),
+        line.replace(b"k=3", b"k=4"),
+        line.replace(b'"index": 1', b'"index": 0').replace(b"[0.9]", b"[]"),
+    ]
+    (tmp_path / JOURNAL).write_bytes(b"".join([b"\0\xff\0\n", line, line, *strays]))
+    assert Run(tmp_path).missing("k=3") == [0, 2]
+    with pytest.raises(InputError, match="holds 1 of its 3 claims"):
+        read_finished_run(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("settings", "models", "named"),
+    [
+        ({"seed": 1}, {}, "seed 0 against 1"),
+        ({"claims": 4}, {}, "claims 3 against 4"),
+        ({"top_p": (0.9,)}, {}, "top_p 1 against 0.9"),
+        ({"max_tokens": 9}, {}, "max_tokens 384 against 9"),
+        ({"prompts": ("A pump",)}, {}, "prompts none against"),
+        ({}, {"generator": "h" * 64}, "generator gggggggggggg against hhhhhhhhhhhh"),
+        ({}, {"scorer": "t" * 64}, "scorer s"),
+        ({}, {"splitter_version": 2}, "splitter 1 against 2"),
+    ],
+)
+def test_other_settings_change_the_signature_and_are_refused_untouched(
+    tmp_path, served, manifest, record, snapshot, settings, models, named
+):
+    other = Plan(replace(SWEEP, **settings)).manifest(replace(served, **models))
+    assert other.signature != manifest.signature
+    with open_run(manifest, tmp_path) as run:
+        run.save(record("k=3", 0))
+    before = snapshot(tmp_path)
+    with pytest.raises(InputError, match=named), open_run(other, tmp_path):
+        pass
+    assert snapshot(tmp_path) == before
+
+
+def test_a_folder_of_other_files_is_refused_untouched(tmp_path, manifest, snapshot):
+    (tmp_path / "thesis.txt").write_text("Chapter 1")
+    before = snapshot(tmp_path)
+    for out in (tmp_path, tmp_path / "thesis.txt"):
+        with pytest.raises(InputError, match=r"name a .*folder"), open_run(manifest, out):
+            pass
+    assert snapshot(tmp_path) == before
+
+
+def test_a_crash_before_the_manifest_was_written_leaves_a_usable_folder(tmp_path, manifest):
+    (tmp_path / ".lock").touch()
+    (tmp_path / ".run.json.0a1b2c3d.partial").write_text("{")
+    with open_run(manifest, tmp_path) as run:
+        assert run.manifest == manifest
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_a_folder_has_one_writer(tmp_path, manifest):
+    second = open_run(manifest, tmp_path)
+    with open_run(manifest, tmp_path), pytest.raises(ClaimctlError, match="another evaluation"):
+        second.__enter__()
+
+
+def test_without_a_folder_only_an_interrupted_run_is_taken_up_again(served, manifest, record):
+    with open_run(manifest) as first, open_run(manifest) as concurrent:
+        first.save(record("k=3", 0))
+        assert concurrent.folder != first.folder
+        (concurrent.folder / RESULTS).write_text("{}")
+    with open_run(Plan(replace(SWEEP, seed=1)).manifest(served)) as other:
+        assert other.saved == 0
+    with open_run(manifest) as resumed:
+        assert (resumed.folder, resumed.saved) == (first.folder, 1)
+        (resumed.folder / RESULTS).write_text("{}")
+    with open_run(manifest) as fresh:
+        assert fresh.saved == 0
+        assert fresh.folder not in (first.folder, concurrent.folder)
