@@ -23,8 +23,8 @@ class MeasuredClaim:
     """One for each two consecutive spans."""
     truncated: tuple[bool, ...]
     """Whether each pair was cut to the scorer's length."""
-    errors: tuple[str, ...] = ()
-    """The rule of each error that the checker found."""
+    errors: tuple[str, ...] | None = None
+    """The rule of each error that the checker found; None for a claim that was not checked."""
     finish_reason: FinishReason | None = None
     """None for a claim that was read, not generated."""
 
@@ -91,7 +91,7 @@ def measure(claims: Sequence[MeasuredClaim]) -> Figures:
         spans_per_claim=_mean(len(claim.spans) for claim in claims),
         cut_off_share=_mean(claim.cut_off for claim in claims if claim.finish_reason),
         unfinished_share=_mean(claim.unfinished for claim in claims),
-        error_free_share=_mean(not claim.errors for claim in claims),
+        error_free_share=_mean(not claim.errors for claim in claims if claim.errors is not None),
         repeated_span_share=_mean(repeat for own in repeats for repeat in own),
         repeated_4gram_share=diversity.repeated_ngrams(words, 4),
         distinct_1=diversity.distinct(words, 1),

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-_Place = Literal["first", "middle", "last"]
+_Place = Literal["only", "first", "middle", "last"]
 
 
 def shuffle_spans(claims: Sequence[tuple[str, Sequence[str]]]) -> list[tuple[str, ...]]:
@@ -37,6 +37,8 @@ def shuffle_spans(claims: Sequence[tuple[str, Sequence[str]]]) -> list[tuple[str
 
 
 def _places(spans: int) -> list[_Place]:
+    if spans == 1:
+        return ["only"]
     return ["first" if at == 0 else "last" if at == spans - 1 else "middle" for at in range(spans)]
 
 

@@ -6,6 +6,7 @@ from claimctl.measure.figures import MeasuredClaim, measure
 
 def claim(text, *probabilities, **fields):
     fields.setdefault("truncated", (False,) * len(probabilities))
+    fields.setdefault("errors", ())
     return MeasuredClaim(spans=tuple(text.split("|")), probabilities=probabilities, **fields)
 
 

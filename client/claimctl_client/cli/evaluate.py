@@ -136,7 +136,7 @@ def evaluate(
     else:
         _print(evaluation)
     if fail_under is not None and (under := evaluation.rows_under(fail_under)):
-        raise ClaimctlError(f"the relevancy ratio is under {fail_under:.2%} for {', '.join(under)}")
+        raise ClaimctlError(f"the ratio does not reach {fail_under:.2%} for {', '.join(under)}")
 
 
 def _numbers(flag: str, text: str | None, kind: Callable[[str], float]) -> tuple[float, ...] | None:

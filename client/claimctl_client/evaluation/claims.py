@@ -43,7 +43,7 @@ class GivenClaim:
     spans: tuple[str, ...]
     patent_id: str | None = None
     number: int | None = None
-    errors: tuple[str, ...] = ()
+    errors: tuple[str, ...] | None = None
 
     @property
     def label(self) -> str:

@@ -74,7 +74,7 @@ def _claim_lines(records: Iterable[ClaimRecord]) -> Iterator[Cells]:
             *_key(claim),
             *tally(claim.probabilities),
             *ending,
-            " ".join(claim.errors),
+            " ".join(claim.errors or ()),
             claim.text,
         ]
 

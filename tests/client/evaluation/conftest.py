@@ -7,7 +7,8 @@ from claimctl_client.evaluation.run import open_run
 
 KETTLES = """\
 {"id": "K1", "date": "2023-01-05", "cpc": ["A47J"], "claims": [\
-{"number": 1, "depends_on": [], "text": "1. A kettle comprising:\\na body;\\na spout; and\\na lid."},\
+{"number": 1, "depends_on": [], \
+"text": "1. A kettle comprising:\\na body;\\na spout; and\\na lid."},\
 {"number": 2, "depends_on": [1], "text": "2. The kettle of claim 1, wherein:\\nthe gear is red."}]}
 {"id": "H2", "date": "2023-01-05", "cpc": ["A01B"], "claims": [\
 {"number": 1, "depends_on": [], "text": "1. A hoe comprising:\\na handle; and\\na 5 µm blade."}]}

@@ -1,0 +1,79 @@
+import json
+
+import pytest
+
+from tests.fixtures.commands import claimctl, claimctl_json
+
+SMALL = ("--claims", 4, "--max-tokens", 48)
+
+
+@pytest.fixture
+def evaluate(server):
+    return ("evaluate", "--url", server.url)
+
+
+def test_by_default_it_measures_the_papers_five_values_of_k(evaluate):
+    found = claimctl_json(*evaluate, *SMALL)
+    assert [result["top_k"] for result in found["results"]] == [3, 40, 100, 1000, 10000]
+    assert "|top_k:3,40,100,1000,10000|" in found["signature"]
+    result = found["results"][1]
+    pairs = result["relevant_pairs"] + result["irrelevant_pairs"]
+    assert (result["claims"], result["relevancy_ratio"]) == (4, result["relevant_pairs"] / pairs)
+    assert result["ci95"][0] <= result["relevancy_ratio"] <= result["ci95"][1]
+
+
+def test_a_sweep_prints_a_column_for_each_combination(evaluate, tmp_path):
+    sweep = ("--top-k", 0, "--top-p", "0.9,1", "--temperature", "0.7,1")
+    result = claimctl(*evaluate, *SMALL, *sweep, "--out", tmp_path, env={"COLUMNS": "120"})
+    header, *lines = result.stdout.splitlines()
+    assert header.split() == ["k=0,p=0.9,t=0.7", "k=0,p=0.9", "k=0,t=0.7", "k=0"]
+    assert lines[2].startswith("relevancy ratio")
+    assert lines[-1] == f"report: {tmp_path / 'report.html'}"
+    claims = [json.loads(line) for line in (tmp_path / "claims.jsonl").read_text().splitlines()]
+    assert len({tuple(c["text"] for c in claims[at : at + 4]) for at in (0, 4, 8, 12)}) == 4
+
+
+def test_claims_from_a_file_have_no_top_k_and_a_reference_can_be_used_again(evaluate, patents):
+    found = claimctl_json(*evaluate, "--from", patents, "--reference", patents, "--fail-under", 0)
+    [result] = found["results"]
+    assert (result["top_k"], result["claims"], result["claims_without_pairs"]) == (None, 4, 1)
+    saved = f"{found['run']}/reference.json"
+    again = claimctl_json(*evaluate, "--from", patents, "--independent", "--reference", saved)
+    assert again["reference"] == found["reference"]
+    assert again["results"][0].items() >= found["reference"]["real"].items()
+
+
+def test_the_gate_fails_without_a_ratio_and_still_prints_the_result(evaluate):
+    claim = "1. A peptide comprising SEQ ID NO: 7."
+    result = claimctl(*evaluate, "--from", "-", "--fail-under", 0.5, "--json", stdin=claim)
+    assert result.returncode == 1
+    assert json.loads(result.stdout)["results"][0]["relevancy_ratio"] is None
+    assert result.stderr.endswith("does not reach 50.00% for given (n/a)\n")
+
+
+def test_other_settings_are_refused_before_any_server_is_started(saved_run, snapshot, tmp_path):
+    run = saved_run("run", {3: [(0.9,)]})
+    before = snapshot(run)
+    result = claimctl("evaluate", "--out", run, "--repository", tmp_path / "absent")
+    assert result.returncode == 2
+    assert "claims 1 against 64" in result.stderr
+    assert snapshot(run) == before
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("--top-k 3,-1", "top_k must be"),
+        ("--top-k 3,3", "none twice"),
+        ("--top-k 3,10,000", "write 10000"),
+        ("--temperature warm", "--temperature takes numbers"),
+        ("--fail-under 85", "from 0 to 1"),
+        ("--paper --claims 8", "give only one"),
+        ("--from claims.txt --top-k 3", "--top-k does not go with --from"),
+        ("--prompts absent.txt", "cannot read absent.txt"),
+    ],
+)
+def test_a_bad_option_gets_one_clear_line(arguments, complaint):
+    result = claimctl("evaluate", *arguments.split())
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert complaint in result.stderr

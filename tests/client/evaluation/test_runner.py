@@ -1,0 +1,122 @@
+"""Evaluations on the real server, with tiny models."""
+
+import csv
+import json
+from dataclasses import replace
+from itertools import pairwise
+
+import pytest
+
+from claimctl.claims.spans import Breaks
+from claimctl.corpus import read_patents
+from claimctl.engine.values import Limits, Sampling
+from claimctl.errors import InputError
+from claimctl_client.evaluation import reference as references
+from claimctl_client.evaluation.claims import select_claims
+from claimctl_client.evaluation.dispatch import Dispatcher
+from claimctl_client.evaluation.plan import Plan, Sweep
+from claimctl_client.evaluation.run import JOURNAL, read_finished_run
+from claimctl_client.evaluation.runner import evaluate
+from claimctl_client.metrics import ClientMetrics
+
+SWEEP = Sweep(top_k=(3, 40), claims=5, seed=7, max_tokens=48)
+
+
+@pytest.fixture
+def metrics():
+    return ClientMetrics("evaluate")
+
+
+@pytest.fixture
+def dispatcher(client, metrics):
+    return Dispatcher(client, metrics=metrics)
+
+
+@pytest.fixture
+def real(patents):
+    return references.reference_claims(read_patents([patents]), "patents.jsonl", Breaks.AUTO)
+
+
+def counted(metrics, name, **labels):
+    labels["command"] = "evaluate"
+    return metrics.registry.get_sample_value(f"claimctl_client_{name}_total", labels)
+
+
+def test_a_run_holds_the_claims_and_scores_that_the_ensemble_gives(client, dispatcher, tmp_path):
+    evaluation = evaluate(dispatcher, Plan(SWEEP), tmp_path)
+    expected = client.generate_and_score(Sampling(top_k=40, seed=7, max_tokens=48), 5)
+    saved = read_finished_run(tmp_path).claims()["k=40"]
+    assert [(c.text, c.spans, c.probabilities) for c in saved] == [
+        (c.claim.text, c.spans, tuple(s.probability for s in c.scores)) for c in expected
+    ]
+    scores = [score.probability for claim in expected for score in claim.scores]
+    ratio = sum(score >= 0.5 for score in scores) / len(scores)
+    assert evaluation.columns["k=40"].relevancy_ratio == ratio
+    assert json.loads((tmp_path / "results.json").read_text())["results"][1]["top_k"] == 40
+
+
+def test_a_resumed_run_asks_only_for_what_is_missing(dispatcher, metrics, tmp_path):
+    whole = evaluate(dispatcher, Plan(SWEEP), tmp_path)
+    journal = (tmp_path / JOURNAL).read_bytes()
+    lines = journal.splitlines(keepends=True)
+    (tmp_path / JOURNAL).write_bytes(b"".join(lines[at] for at in (8, 1, 4, 5)))
+    assert evaluate(dispatcher, Plan(SWEEP), tmp_path) == whole
+    assert (tmp_path / JOURNAL).read_bytes() == journal
+    assert counted(metrics, "claims") == 10 + 6
+
+
+def test_prompts_are_used_in_turn(dispatcher, tmp_path):
+    evaluate(dispatcher, Plan(replace(SWEEP, prompts=("A pump", "A kettle"))), tmp_path)
+    starts = [claim.text[:6] for claim in read_finished_run(tmp_path).claims()["k=3"]]
+    assert starts == ["A pump", "A kett", "A pump", "A kett", "A pump"]
+
+
+def test_pairs_are_chunked_to_the_limit_and_keep_their_order(client, dispatcher, metrics):
+    pairs = [(f"a shaft of {n} mm;", "a gear " * (n % 7 + 1)) for n in range(50)]
+    dispatcher.served = replace(dispatcher.served, limits=Limits(pairs_per_request=8))
+    with dispatcher.score_pairs(pairs) as scores:
+        assert list(scores) == client.score(pairs)
+    assert counted(metrics, "requests", outcome="ok") == 7
+
+
+def test_a_setting_over_the_servers_limit_is_refused_before_a_folder_is_made(dispatcher, tmp_path):
+    with pytest.raises(InputError, match="max_tokens is 99,999, over the limit"):
+        evaluate(dispatcher, Plan(replace(SWEEP, max_tokens=99_999)), tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_reference_is_independent_claims_and_their_shuffled_spans(
+    client, dispatcher, patents, real, tmp_path
+):
+    given = select_claims(read_patents([patents]), "patents.jsonl")
+    evaluation = evaluate(dispatcher, Plan(given, real), tmp_path / "run")
+    sizes = {
+        name: (figures.claims, figures.relevant_pairs + figures.irrelevant_pairs)
+        for name, figures in evaluation.columns.items()
+    }
+    assert sizes == {"given": (4, 6), "real": (3, 5), "shuffled": (3, 5)}
+    assert [figures.error_free_share for figures in evaluation.columns.values()] == [0.75, 1, None]
+
+    owner = {span: claim.patent_id for claim in real.claims for span in claim.spans}
+    with (tmp_path / "run/pairs.csv").open(encoding="utf-8-sig") as file:
+        mixed = [pair for pair in csv.DictReader(file) if pair["row"] == "shuffled"]
+    assert [owner[pair["first"]] != owner[pair["second"]] for pair in mixed] == [True] * 5
+
+    kettle = read_finished_run(tmp_path / "run").claims()["real"][0]
+    scores = client.score(list(pairwise(kettle.spans)))
+    assert kettle.probabilities == tuple(score.probability for score in scores)
+
+
+@pytest.mark.parametrize(
+    "change", [{}, {"scorer_checkpoint": "another"}, {"splitter_version": 0}], ids=str
+)
+def test_a_saved_reference_is_used_only_with_its_own_scorer_and_splitter(
+    dispatcher, real, tmp_path, monkeypatch, change
+):
+    saved = replace(evaluate(dispatcher, Plan(real, real)).reference, **change)
+    saved.save(tmp_path / "scorer")
+    monkeypatch.setattr(references, "shipped", lambda name: tmp_path)
+    assert evaluate(dispatcher, Plan(real)).reference == (None if change else saved)
+    if change:
+        with pytest.raises(InputError, match="another scorer or splitter"):
+            evaluate(dispatcher, Plan(real, saved))
