@@ -9,13 +9,16 @@ import typer
 
 from claimctl import __version__
 from claimctl.errors import ClaimctlError, InputError
-from claimctl_client.cli import compare, evaluate, score, train
+from claimctl_client.cli import check, compare, complete, evaluate, score, train, ui
 from claimctl_client.cli.output import notice
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(score.score)
+app.command()(check.check)
+app.command()(complete.complete)
+app.command()(ui.ui)
 app.add_typer(train.app, name="train")
 
 
