@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.fixtures.commands"]
+pytest_plugins = ["tests.fixtures.commands", "tests.fixtures.models", "tests.fixtures.models", "tests.fixtures.server"]

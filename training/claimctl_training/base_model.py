@@ -42,7 +42,7 @@ class Base:
 def find_base(
     name: str, kind: Kind, *, revision: str | None = None, sha256: str | None = None
 ) -> Base:
-    """The network is used only for a model that is in no local folder and not whole in the cache."""
+    """The network is used only for a model that is neither local nor whole in the cache."""
     folder = _local_folder(name)
     if folder is None:
         folder = _hub_folder(name, kind, revision)

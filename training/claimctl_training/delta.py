@@ -1,6 +1,7 @@
 """What training changed in a base model, and the safetensors file that holds it."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -40,18 +41,11 @@ class Delta:
             raise ClaimctlError("training diverged; lower the learning rate")
         path.write_bytes(save(halves))
 
-    def merged(self) -> "Delta":
-        dense = dict(self.dense)
-        for name, (left, right) in self.low_rank.items():
-            dense[name] = left @ right + dense.get(name, 0)
-        return Delta(dense)
-
     @torch.no_grad()
     def add_to(self, model: nn.Module) -> None:
         parameters = dict(model.named_parameters())
-        changes = [Delta(self.dense), *(Delta(low_rank={n: f}) for n, f in self.low_rank.items())]
-        # One product at a time, so that a second copy of the model is never held.
-        for name, change in (item for part in changes for item in part.merged().dense.items()):
+        products = ((name, left @ right) for name, (left, right) in self.low_rank.items())
+        for name, change in chain(self.dense.items(), products):
             if name not in parameters or parameters[name].shape != change.shape:
                 raise InputError(f"the checkpoint's {name} does not fit its base model")
             parameters[name] += change

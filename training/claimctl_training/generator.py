@@ -18,7 +18,7 @@ from claimctl.errors import InputError
 from claimctl_training.base_model import load_tokenizer, longest_input
 from claimctl_training.checkpoint import end_of_text, open_source
 from claimctl_training.claim_sets import SampleWriter, within_quotas
-from claimctl_training.hardware import compute_type, start_accelerator
+from claimctl_training.hardware import start_accelerator
 from claimctl_training.loop import Task, Watcher, optimise
 from claimctl_training.recipe import GeneratorRecipe
 from claimctl_training.run import Progress, Run
@@ -90,7 +90,7 @@ def train_generator(
         return run.start
     accelerator = start_accelerator()
     torch.manual_seed(recipe.seed)
-    tuning = Tuning(source, "generator", recipe, compute_type(recipe.precision, accelerator.device))
+    tuning = Tuning(source, "generator", recipe, accelerator.device)
     _fuse_activations(tuning.model)
     codec = ClaimCodec(load_tokenizer(source.base), end_of_text(tuning.model))
     max_length = min(recipe.max_length, longest_input(tuning.model))

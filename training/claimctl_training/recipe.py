@@ -54,6 +54,23 @@ class GeneratorRecipe(Recipe):
     sections: dict[Annotated[str, Field(pattern="^[A-HY]+$")], PositiveInt] = {}
 
 
+class ScorerRecipe(Recipe):
+    batch_size: PositiveInt = 32
+    max_length: Annotated[int, Field(ge=8)] = 256
+    pairs_per_patent: PositiveInt | None = None
+    negatives: Literal["ab", "a", "b"] = "ab"
+    noise: Share = 0.0
+    span_words: PositiveInt | None = None
+    teacher: bool = False
+    soft_labels: Share = 0.5
+    easy_pairs: Share = 0.25
+    hints: Share = 0.3
+    topic_rank: Annotated[int, Field(ge=0)] = 0
+    topic_strength: Positive = 0.7
+    calibration_draws: PositiveInt = 2000
+    recall: Share | None = None
+
+
 R = TypeVar("R", bound=Recipe)
 
 

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from claimctl_training.base_model import Kind, load_model
 from claimctl_training.checkpoint import Source
 from claimctl_training.delta import Delta
+from claimctl_training.hardware import compute_type
 from claimctl_training.recipe import Recipe
 
 with warnings.catch_warnings():
@@ -33,15 +34,22 @@ _DROPOUTS = {
 class Tuning:
     """A model that starts as `source` and can say at any time how it differs from the base."""
 
-    def __init__(self, source: Source, kind: Kind, recipe: Recipe, frozen: torch.dtype) -> None:
-        dropouts = dict.fromkeys(_DROPOUTS[kind], recipe.dropout)
-        self.model, absent = load_model(source.base, kind, **dropouts)
+    def __init__(self, source: Source, kind: Kind, recipe: Recipe, device: torch.device) -> None:
+        frozen = compute_type(recipe.precision, device)
+        config: dict[str, Any] = dict.fromkeys(_DROPOUTS[kind], recipe.dropout)
+        if device.type == "cpu":
+            # The fused attention's backward pass is several times slower than the plain one here.
+            config["attn_implementation"] = "eager"
+        self.model, absent = load_model(source.base, kind, **config)
         self._kind = kind
         lora = recipe.method == "lora"
-        self._carried = (source.delta if lora else source.delta.merged()).dense
-        Delta(self._carried).add_to(self.model)
+        factors = source.delta.low_rank
+        adapters = {n: f for n, f in factors.items() if lora and _in_layer(n)}
+        fixed = {name: pair for name, pair in factors.items() if name not in adapters}
+        self._carried = Delta(source.delta.dense, fixed)
+        self._carried.add_to(self.model)
         if lora:
-            self._add_adapters(recipe.lora_rank, source.delta.low_rank)
+            self._add_adapters(recipe.lora_rank, adapters)
         for name, parameter in self.model.named_parameters():
             if lora:
                 trained = "lora_" in name or any(part in name for part in _TRAINED_BESIDE_LORA)
@@ -49,18 +57,18 @@ class Tuning:
                 trained = recipe.train_embeddings or not any(e in name for e in _WORD_EMBEDDINGS)
             parameter.requires_grad_(trained)
             # Autocast would otherwise convert each frozen matrix again at every step.
-            if not trained and parameter.ndim == 2 and (".h." in name or ".layer." in name):
+            if not trained and parameter.ndim == 2 and _in_layer(name):
                 parameter.data = parameter.data.to(frozen)
         self._start = {name: weight.clone() for name, weight in self._dense_weights().items()}
-        for name in set(absent) - set(self._carried):
+        for name in set(absent) - set(self._carried.dense):
             if name.endswith(".weight"):
                 nn.init.normal_(self.model.get_parameter(name), std=0.02)
 
     def delta(self) -> Delta:
-        dense = dict(self._carried)
+        dense = dict(self._carried.dense)
         for name, weight in self._dense_weights().items():
             dense[name] = weight - self._start[name] + dense.get(name, 0)
-        low_rank = {}
+        low_rank = dict(self._carried.low_rank)
         for name, (down, up) in self._adapters().items():
             left, right = _LORA_SCALE * up.detach().cpu(), down.detach().cpu()
             low_rank[name] = self._as_stored(left, right)
@@ -103,3 +111,7 @@ class Tuning:
     def _as_stored(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         """GPT-2 keeps its matrices as [in, out], and PEFT as [out, in]. Its own inverse."""
         return (right.T, left.T) if self._kind == "generator" else (left, right)
+
+
+def _in_layer(name: str) -> bool:
+    return ".h." in name or ".layer." in name

@@ -78,6 +78,43 @@ def generator(
     _report(out, done, "tokens", as_json)
 
 
+@app.command()
+def scorer(
+    data: Data,
+    out: Out,
+    dev: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Patents to calibrate on; else a tenth is held out."),
+    ] = None,
+    recipe: RecipeName = "starter",
+    base: Base = None,
+    method: Method = None,
+    minutes: Minutes = None,
+    steps: Steps = None,
+    epochs: Epochs = None,
+    seed: RecipeSeed = None,
+    settings: Settings = None,
+    save_every: SaveEvery = 300,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
+) -> None:
+    """Fine-tune a BERT or RoBERTa to tell whether two spans belong together."""
+    from claimctl_training.recipe import ScorerRecipe, read_recipe
+
+    overrides = _overrides(
+        settings, base=base, method=method, minutes=minutes, steps=steps, epochs=epochs, seed=seed
+    )
+    chosen = read_recipe(ScorerRecipe, recipe, overrides)
+
+    from claimctl_training.scorer import train_scorer
+
+    with _watching("pairs") as watch:
+        done = train_scorer(
+            data, out, chosen, dev=dev, overwrite=overwrite, save_every=save_every, watch=watch
+        )
+    _report(out, done, "pairs", as_json)
+
+
 def _overrides(settings: list[str] | None, **options: Any) -> dict[str, Any]:
     import tomllib
 
