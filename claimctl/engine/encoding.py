@@ -3,6 +3,7 @@
 Users' text is only ever text: `<|endoftext|>` or `[SEP]` inside it is spelt out in ordinary tokens.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from claimctl.errors import InputError
 
 SPAN_END = "\n"
 CLAIM_END = "\n\n"
+_CLAIM_NUMBER = re.compile(r"\A\s*\d{1,4}\.(?:\s+|\Z)")
 
 
 def format_claim_set(claims: Sequence[Sequence[str]]) -> str:
@@ -23,6 +25,11 @@ def format_claim_set(claims: Sequence[Sequence[str]]) -> str:
         (f"{number}. " if number > 1 else "") + SPAN_END.join(spans)
         for number, spans in enumerate(claims, start=1)
     )
+
+
+def last_claim(claim_set: str) -> str:
+    """The claim that the generator was writing, without its number."""
+    return _CLAIM_NUMBER.sub("", claim_set.rpartition(CLAIM_END)[2])
 
 
 class ClaimCodec:
@@ -89,3 +96,10 @@ def _for_plain_text(tokenizer: Tokenizer) -> Tokenizer:
     copy.no_truncation()
     copy.encode_special_tokens = True
     return copy
+
+
+def utf8_length(what: str, text: str) -> int:
+    try:
+        return len(text.encode())
+    except UnicodeEncodeError as error:
+        raise InputError(f"{what} is not valid Unicode at character {error.start}") from error

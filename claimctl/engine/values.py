@@ -21,6 +21,8 @@ class Sampling:
     min_tokens: int = 0
     max_tokens: int = 384
     stop_at_span: bool = False
+    mid_word: bool = False
+    """The prompt may end inside a word, so its last letters are drawn again as part of a token."""
 
     def __post_init__(self) -> None:
         _require("top_k", self.top_k, 0 <= self.top_k < 2**31, "0 (no limit) or a positive count")
@@ -53,7 +55,7 @@ class GeneratedClaim:
     """How many were generated."""
     finish_reason: FinishReason
     log_probability: float
-    """Of the generated tokens under the model itself, before temperature, top-k and top-p."""
+    """Of the drawn tokens, at the sampling temperature but before top-k and top-p."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +112,11 @@ class Limits:
     span_bytes: int = 65_536
     queued_claims: int = 128
     queued_pairs: int = 8_192
+    streams: int = 64
+    """Streams open at once, and likewise completions."""
     batch_rows: int = 32
+    cache_megabytes: int = 1_280
+    """The batch gets fewer rows if a full context for each would not fit in this."""
     deadline_seconds: int = 600
 
     def __post_init__(self) -> None:

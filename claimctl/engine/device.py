@@ -1,0 +1,84 @@
+"""Where a graph runs: ONNX Runtime sessions and buffers on the CPU or on one GPU."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+
+from claimctl.engine.resources import driver_problem, no_gpu, usable_cores
+
+_CUDA = "CUDAExecutionProvider"
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: Literal["cpu", "cuda"] = "cpu"
+    index: int = 0
+    threads: int = field(default_factory=usable_cores)
+
+    def open(self, graph: Path, *, threads: int | None = None) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4  # Failures reach the caller as exceptions.
+        options.intra_op_num_threads = threads or self.threads
+        # The graphs are fused at export, and what was checked there is what must run.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        # Shapes change at every step, so a memory plan for each would only pile up.
+        options.enable_mem_pattern = False
+        # Spin between a run's operators, but leave the cores to other models between runs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if self.kind == "cuda":
+            return self._open_on_gpu(graph, options)
+        # Read when a session is built. The tiled CPU kernel is slower on caches of our size.
+        os.environ.setdefault("ORT_GQA_DISABLE_FLASH_ATTENTION", "1")
+        return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def _open_on_gpu(
+        self, graph: Path, options: onnxruntime.SessionOptions
+    ) -> onnxruntime.InferenceSession:
+        if problem := cuda_problem():
+            raise no_gpu(problem)
+        try:
+            session = onnxruntime.InferenceSession(
+                graph, options, [(_CUDA, {"device_id": self.index})], enable_fallback=0
+            )
+        except Exception as error:
+            raise no_gpu(str(error)) from error
+        if _CUDA not in session.get_providers():
+            raise no_gpu("ONNX Runtime could not load its CUDA provider")
+        session.disable_fallback()
+        return session
+
+
+class Buffer:
+    """An array that stays on its device, and of which a graph can read or write any stretch."""
+
+    def __init__(self, initial: NDArray[Any], device: Device) -> None:
+        self._value = onnxruntime.OrtValue.ortvalue_from_numpy(initial, device.kind, device.index)
+        self._device = device
+        self._dtype = initial.dtype
+        self._size = initial.size
+
+    def window(self, start: int, shape: tuple[int, ...]) -> tuple[Any, ...]:
+        """The arguments that bind `shape` elements from element `start` to a graph's tensor."""
+        if start + math.prod(shape) > self._size:
+            raise IndexError(f"{shape} at {start} is outside a buffer of {self._size}")
+        address = self._value.data_ptr() + start * self._dtype.itemsize
+        return self._device.kind, self._device.index, self._dtype.type, shape, address
+
+    def read(self) -> NDArray[Any]:
+        return np.asarray(self._value.numpy())
+
+
+def cuda_problem() -> str | None:
+    """Why CUDA graphs cannot run here, or None."""
+    if _CUDA not in onnxruntime.get_available_providers():
+        return "this build of ONNX Runtime has no CUDA provider"
+    if problem := driver_problem():
+        return problem
+    onnxruntime.preload_dlls()
+    return None
