@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, Literal, get_args
 
+from claimctl.engine.job import Observer
 from claimctl.engine.values import FinishReason
 from claimctl.measure.relevancy import THRESHOLD
 
@@ -63,7 +64,7 @@ _OF_MODEL = {
 _Series = tuple[Family, str]
 
 
-class StepMetrics:
+class StepMetrics(Observer):
     """One process's share of a model's metrics. Safe from any thread, and never blocks.
 
     A model's instances write to the same series, so even a gauge moves only by differences.

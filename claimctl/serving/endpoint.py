@@ -1,0 +1,105 @@
+"""Where a server listens and who may call it, checked once and turned into Triton's flags."""
+
+import ipaddress
+import os
+import re
+import secrets
+import socket
+from dataclasses import dataclass
+from pathlib import Path
+
+from claimctl.errors import ClaimctlError, InputError
+
+TOKEN_HEADER = "claimctl-token"
+GRPC_TOKEN_HEADER = f"triton-grpc-protocol-{TOKEN_HEADER}"
+LOOPBACK = "127.0.0.1"
+
+_FOR_CALLERS = "inference,metadata,model-config,statistics"
+_FOR_NOBODY = "model-repository,shared-memory,logging,trace"
+
+
+def configured_token() -> str | None:
+    token = os.environ.get("CLAIMCTL_TOKEN", "").strip()
+    if token and not re.fullmatch(r"[\w.~+/=-]+", token, re.ASCII):
+        raise InputError("CLAIMCTL_TOKEN may hold only letters, digits and . _ ~ + / = -")
+    return token or None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Endpoint:
+    """HTTP on `port`, gRPC on the next, and metrics on the one after."""
+
+    host: str = LOOPBACK
+    port: int = 8000
+    token: str | None = None
+    open_to_all: bool = False
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.port <= 65_533:
+            raise InputError(f"the port must be from 1 to 65533, not {self.port}")
+        if not (self._address.is_loopback or self.token or self.open_to_all):
+            raise InputError(
+                f"serving on {self.host} needs a token: set CLAIMCTL_TOKEN, or pass --no-token "
+                "to let anyone who can reach it call it"
+            )
+        if (self.tls_certificate is None) != (self.tls_key is None):
+            raise InputError("--tls-certificate and --tls-key go together")
+        for path in (self.tls_certificate, self.tls_key):
+            if path and not path.is_file():
+                raise InputError(f"{path}: no such file")
+
+    @property
+    def local_host(self) -> str:
+        """The address at which this machine reaches the server."""
+        return LOOPBACK if self._address.is_unspecified else str(self._address)
+
+    @property
+    def _address(self) -> ipaddress.IPv4Address:
+        try:
+            return ipaddress.IPv4Address(LOOPBACK if self.host == "localhost" else self.host)
+        except ValueError as error:
+            raise InputError(f"the host must be an IPv4 address, not {self.host!r}") from error
+
+    def require_free(self) -> None:
+        for port in range(self.port, self.port + 3):
+            if problem := port_problem(str(self._address), port):
+                raise ClaimctlError(
+                    f"cannot listen on {self.host}:{port}: {problem}; choose another --port, "
+                    "with the two after it also free"
+                )
+
+    def flags(self) -> list[str]:
+        flags = []
+        for offset, service in enumerate(("http", "grpc", "metrics")):
+            flags += [
+                f"--{service}-address={self._address}",
+                f"--{service}-port={self.port + offset}",
+            ]
+        # Triton cannot switch these APIs off, so they get a key that nobody is told.
+        keys = {_FOR_NOBODY: f"claimctl-closed={secrets.token_hex(16)}"}
+        if self.token:
+            keys[_FOR_CALLERS] = f"{TOKEN_HEADER}={self.token}"
+        for apis, key in keys.items():
+            flags += [
+                f"--http-restricted-api={apis}:{key}",
+                f"--grpc-restricted-protocol={apis}:{key}",
+            ]
+        if self.tls_certificate:
+            flags += [
+                "--grpc-use-ssl=true",
+                f"--grpc-server-cert={self.tls_certificate}",
+                f"--grpc-server-key={self.tls_key}",
+            ]
+        return flags
+
+
+def port_problem(host: str, port: int) -> str | None:
+    with socket.socket() as trial:
+        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            trial.bind((host, port))
+        except OSError as error:
+            return str(error.strerror).lower()
+    return None

@@ -1,0 +1,11 @@
+"""The Triton models, by the names that callers use."""
+
+SAMPLER = "gpt2_sampler"
+SPLITTER = "span_splitter"
+SCORER = "bert_scorer"
+ENSEMBLE = "claim_relevancy"
+STREAM = "claim_stream"
+COMPLETER = "claim_completer"
+
+CLAIM_MODELS = (STREAM, COMPLETER, ENSEMBLE, SAMPLER, SPLITTER, SCORER)
+"""In the order that work flows through them."""
