@@ -1,0 +1,89 @@
+"""One model in, one bundle folder out, at one precision."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from tokenizers import Tokenizer
+
+from claimctl.engine import bundle
+from claimctl.engine.bundle import GeneratorBundle, ScorerBundle
+from claimctl.engine.encoding import ClaimCodec, PairEncoder
+from claimctl.engine.scorer import padded
+from claimctl.files import sha256_of
+from claimctl_export import bert_graph, graph
+from claimctl_export.gpt2_graph import Gpt2Graph, select_model
+from claimctl_export.gpt2_weights import read_weights, smoothed, with_centred_head
+from claimctl_export.samples import Samples
+from claimctl_export.settings import Precision
+from claimctl_training.checkpoint import Generator, Scorer
+
+
+def write_generator(
+    generator: Generator, folder: Path, precision: Precision, calibration: Samples | None = None
+) -> GeneratorBundle:
+    weights = read_weights(generator.model, generator.end_of_text)
+    context = len(weights.positions)
+    if precision is not Precision.FP32:
+        weights = with_centred_head(weights)
+    if precision is Precision.INT8:
+        if calibration is None:
+            raise ValueError("int8 needs calibration text")
+        codec = ClaimCodec(generator.tokenizer, generator.end_of_text)
+        weights = smoothed(weights, generator.model, calibration.token_sequences(codec, context))
+    builder = Gpt2Graph(weights, precision)
+    model = builder.model()
+    graph.require_fused(model, "GroupQueryAttention", generator.model.config.n_layer, "generator")
+
+    folder.mkdir(parents=True)
+    graph.save(select_model(len(weights.start_logits)), folder / bundle.SELECT_GRAPH)
+    graph.save(builder.copy_model(), folder / bundle.COPY_GRAPH)
+    np.savez(folder / bundle.START_STATE, cache=builder.start_cache(), logits=weights.start_logits)
+    written = GeneratorBundle(
+        **_save(model, generator.tokenizer, folder, precision),
+        checkpoint=generator.fingerprint,
+        context=context,
+        end_of_text=generator.end_of_text,
+    )
+    written.write()
+    return written
+
+
+def write_scorer(
+    scorer: Scorer, fused: onnx.ModelProto, folder: Path, precision: Precision, calibration: Samples
+) -> ScorerBundle:
+    padding_token = scorer.model.config.pad_token_id or 0
+    feeds = []
+    if precision is Precision.INT8:
+        encoder = PairEncoder(scorer.tokenizer, scorer.max_length)
+        feeds = [padded([encoder.encode(*pair)], padding_token) for pair in calibration.pairs()]
+    model = bert_graph.rewritten(fused, feeds)
+    if precision is Precision.FP16:
+        model = bert_graph.in_fp16(model)
+
+    folder.mkdir(parents=True)
+    written = ScorerBundle(
+        **_save(model, scorer.tokenizer, folder, precision),
+        checkpoint=scorer.fingerprint,
+        max_length=scorer.max_length,
+        padding_token=padding_token,
+    )
+    written.write()
+    return written
+
+
+def _save(
+    model: onnx.ModelProto, tokenizer: Tokenizer, folder: Path, precision: Precision
+) -> dict[str, Any]:
+    """Write what both kinds of bundle hold, and return the fields that they share."""
+    graph.save(model, folder / bundle.GRAPH)
+    (folder / bundle.TOKENIZER).write_text(tokenizer.to_str(), encoding="utf-8")
+    hashes = "".join(sha256_of(file) for file in sorted(folder.iterdir()))
+    return {
+        "folder": folder,
+        "fingerprint": hashlib.sha256(hashes.encode()).hexdigest()[:16],
+        "target": "cuda" if precision is Precision.FP16 else "cpu",
+        "precision": str(precision),
+    }

@@ -1,0 +1,180 @@
+"""GPT-2 as a fused graph whose cache is written in place, and the two small graphs beside it.
+
+Written from the weights, because ONNX Runtime's optimizer fuses none of GPT-2's attention.
+"""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from claimctl.engine.bundle import CACHE_BLOCK
+from claimctl.errors import InputError
+from claimctl_export.gpt2_weights import Block, Gpt2Weights, Norm
+from claimctl_export.graph import Graph, Operand
+from claimctl_export.quantization import Array, Linear
+from claimctl_export.settings import Precision
+
+_TANH_GELUS = ("gelu_new", "gelu_fast", "gelu_pytorch_tanh")
+
+
+class Gpt2Graph:
+    """Hidden states are [rows, width of the step, channels] throughout."""
+
+    def __init__(self, weights: Gpt2Weights, precision: Precision) -> None:
+        self._weights = weights
+        self._int8 = precision is Precision.INT8
+        self._float = np.float16 if precision is Precision.FP16 else np.float32
+        self.cache_type = np.int8 if self._int8 else self._float
+        self._head_size = weights.tokens.shape[1] // weights.heads
+        if self._head_size % 8:
+            raise InputError(
+                f"the generator's attention heads are {self._head_size} wide, and fused attention "
+                "needs a multiple of 8"
+            )
+        self._graph = Graph()
+
+    def model(self) -> onnx.ModelProto:
+        graph, weights = self._graph, self._weights
+        graph.input("counts", np.int32, ["rows"])
+        graph.input("last_positions", np.int32, ["rows"])
+        graph.input("longest", np.int32, [])
+        residual = self._embed("positions", weights.positions, self._float)
+        # The rounding of fp16 is lost in that of int8, and the table is half the size.
+        update = self._embed("tokens", weights.tokens, np.float16 if self._int8 else self._float)
+        bias = None
+        for index, block in enumerate(weights.blocks):
+            hidden, residual = self._add_and_norm(update, bias, residual, block.attention_norm)
+            update = self._multiply(self._attend(hidden, block, index), block.attention_out)
+            bias = block.attention_out.bias
+            hidden, residual = self._add_and_norm(update, bias, residual, block.mlp_norm)
+            update = self._multiply(self._expand(hidden, block), block.mlp_out)
+            bias = block.mlp_out.bias
+        hidden, _ = self._add_and_norm(update, bias, residual, weights.final_norm)
+        self._predict(hidden)
+        return graph.model
+
+    def start_cache(self) -> NDArray[Any]:
+        """[planes, heads, head size], as the graph would have cached the start token."""
+        planes = np.concatenate(
+            [
+                block.start
+                if block.cache_steps is None
+                else np.rint(block.start / block.cache_steps)
+                for block in self._weights.blocks
+            ]
+        )
+        return planes.reshape(len(planes), self._weights.heads, -1).astype(self.cache_type)
+
+    def copy_model(self) -> onnx.ModelProto:
+        """Bound with one buffer as input and output, this moves blocks of the cache in place."""
+        graph, shape = Graph(), ("blocks", CACHE_BLOCK * self._head_size)
+        cache = graph.input("cache", self.cache_type, shape)
+        moved = graph.add("Gather", cache, graph.input("sources", np.int64, ["moved"]))
+        targets = graph.input("targets", np.int64, ["moved", 1])
+        updated = graph.output("updated", self.cache_type, shape)
+        graph.add("ScatterND", cache, targets, moved, outputs=[updated])
+        return graph.model
+
+    def _embed(self, name: str, table: Array, stored_as: type[np.generic]) -> str:
+        indices = self._graph.input(name, np.int64, ["rows", "width"])
+        rows = self._graph.add("Gather", table.astype(stored_as), indices)
+        if stored_as is self._float:
+            return rows
+        return self._graph.add("Cast", rows, to=onnx.TensorProto.FLOAT)
+
+    def _add_and_norm(
+        self, update: str, bias: Array | None, residual: str, norm: Norm
+    ) -> tuple[str, str]:
+        graph = self._graph
+        normed, total = graph.fresh_name("normed"), graph.fresh_name("residual")
+        constants = [self._cast(x) for x in (norm.gain, norm.bias, bias) if x is not None]
+        graph.add(
+            "SkipLayerNormalization",
+            update,
+            residual,
+            *constants,
+            outputs=[normed, "", "", total],
+            epsilon=self._weights.epsilon,
+        )
+        return normed, total
+
+    def _attend(self, hidden: str, block: Block, index: int) -> str:
+        graph, heads = self._graph, self._weights.heads
+        qkv = graph.add("Add", self._multiply(hidden, block.qkv), self._cast(block.qkv.bias))
+        shape = ("rows", heads, "capacity", self._head_size)
+        planes = (2 * index, 2 * index + 1)
+        past = [graph.input(f"past_{plane}", self.cache_type, shape) for plane in planes]
+        present = [graph.output(f"present_{plane}", self.cache_type, shape) for plane in planes]
+        steps: list[Operand] = [None, None]
+        quantization = {}
+        if block.cache_steps is not None:
+            steps = list(block.cache_steps.reshape(2, 1, heads, 1, -1))
+            quantization = {
+                "k_quant_type": "PER_CHANNEL",
+                "v_quant_type": "PER_CHANNEL",
+                "kv_cache_bit_width": 8,
+            }
+        return graph.add(
+            "GroupQueryAttention",
+            *(qkv, None, None, *past, "last_positions", "longest"),
+            *[None] * 5,  # Rotary embedding, attention bias and head sink.
+            *(*steps, None, None, "counts"),
+            outputs=[graph.fresh_name("attended"), *present],
+            num_heads=heads,
+            kv_num_heads=heads,
+            scale=block.attention_scale,
+            **quantization,
+        )
+
+    def _expand(self, hidden: str, block: Block) -> str:
+        graph, activation = self._graph, self._weights.activation
+        wide, bias = self._multiply(hidden, block.mlp_in), self._cast(block.mlp_in.bias)
+        if activation in _TANH_GELUS:
+            wide = graph.add("FastGelu", wide, bias)
+        elif activation == "gelu":
+            wide = graph.add("BiasGelu", wide, bias)
+        elif activation == "relu":
+            wide = graph.add("Relu", graph.add("Add", wide, bias))
+        else:
+            raise InputError(f"the generator's activation is {activation}; GELU and ReLU export")
+        return wide if block.mlp_smoothing is None else graph.add("Mul", wide, block.mlp_smoothing)
+
+    def _predict(self, hidden: str) -> None:
+        graph, head = self._graph, self._weights.head
+        flat = graph.add("Reshape", hidden, np.array([-1, len(head.weight)]))
+        wanted = graph.add("Gather", flat, graph.input("wanted", np.int64, ["logit_rows"]))
+        product = self._multiply(wanted, head)
+        logits = [graph.output("logits", np.float32, ["logit_rows", len(head.bias)])]
+        if self._float is np.float16:
+            graph.add("Cast", product, outputs=logits, to=onnx.TensorProto.FLOAT)
+        else:
+            graph.add("Add", product, head.bias, outputs=logits)
+
+    def _multiply(self, hidden: str, layer: Linear) -> str:
+        """Without the bias, which the next operator adds."""
+        graph = self._graph
+        if not self._int8:
+            return graph.add("MatMul", hidden, self._cast(layer.weight))
+        # A scale for each token, so that no token's result depends on the rest of the batch.
+        weight, weight_steps = layer.quantized()
+        peak = graph.add("ReduceMax", graph.add("Abs", hidden), np.array([-1]))
+        step, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
+        quantized = graph.add("QuantizeLinear", graph.add("Div", hidden, peak), step, zero)
+        return graph.add("MatMulIntegerToFloat", quantized, weight, peak, weight_steps * step, zero)
+
+    def _cast(self, values: Array) -> NDArray[Any]:
+        return values.astype(self._float)
+
+
+def select_model(vocabulary: int) -> onnx.ModelProto:
+    """From logits to the likeliest tokens and their log-probabilities at a temperature."""
+    graph = Graph()
+    logits = graph.input("logits", np.float32, ["rows", vocabulary])
+    sharpened = graph.add("Mul", logits, graph.input("sharpness", np.float32, ["rows", 1]))
+    tokens = graph.output("tokens", np.int64, ["rows", "candidates"])
+    logs = graph.output("log_probabilities", np.float32, ["rows", "candidates"])
+    count = graph.input("count", np.int64, [1])
+    graph.add("TopK", graph.add("LogSoftmax", sharpened), count, outputs=[logs, tokens])
+    return graph.model

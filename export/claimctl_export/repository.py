@@ -1,0 +1,109 @@
+"""Writing a whole Triton repository, which replaces the old one only if every check passes."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from google.protobuf import text_format
+from tritonclient.grpc import model_config_pb2
+
+from claimctl.engine.bundle import Bundle
+from claimctl.engine.encoding import ClaimCodec
+from claimctl.errors import InputError
+from claimctl.files import atomic_folder
+from claimctl.locations import shipped
+from claimctl.serving import names
+from claimctl.serving.repository import REPOSITORY, bundle_folder, write_manifest
+from claimctl_export import bert_graph, parity
+from claimctl_export.bundles import write_generator, write_scorer
+from claimctl_export.samples import Samples
+from claimctl_export.settings import PRECISIONS, Precision, Target
+from claimctl_training.checkpoint import load_generator, load_scorer
+
+_Attempt = Callable[[Path, Precision], tuple[Bundle, parity.Figures]]
+
+
+def export_repository(
+    generator_source: str | Path,
+    scorer_source: str | Path,
+    out: Path,
+    *,
+    target: Target = Target.CPU,
+    precision: Precision | None = None,
+    fall_back: bool = False,
+    tell: Callable[[str], None] = lambda _: None,
+) -> dict[str, Any]:
+    """Return the manifest. With `fall_back`, a model that misses its int8 bound stays fp32."""
+    precision = precision or PRECISIONS[target][0]
+    if precision not in PRECISIONS[target]:
+        offered = " or ".join(PRECISIONS[target])
+        raise InputError(f"--target {target} takes --precision {offered}, not {precision}")
+    REPOSITORY.check_replaceable(out)
+    generator, scorer = load_generator(generator_source), load_scorer(scorer_source)
+    tell("Fusing the scorer")
+    fused_scorer = bert_graph.fused_model(scorer.model)
+
+    with atomic_folder(out) as draft:
+        _write_configs(draft, target)
+        tell("Sampling text to calibrate and check with")
+        with tempfile.TemporaryDirectory(dir=draft) as scratch:
+            exact = write_generator(generator, Path(scratch) / "exact", Precision.FP32)
+            calibration, check = Samples.for_calibration_and_check(exact)
+        codec = ClaimCodec(generator.tokenizer, generator.end_of_text)
+        sequences = check.token_sequences(codec, exact.context)
+
+        def try_generator(folder: Path, at: Precision) -> tuple[Bundle, parity.Figures]:
+            bundle = write_generator(generator, folder, at, calibration)
+            return bundle, parity.generator_parity(bundle, generator.model, sequences)
+
+        def try_scorer(folder: Path, at: Precision) -> tuple[Bundle, parity.Figures]:
+            bundle = write_scorer(scorer, fused_scorer, folder, at, calibration)
+            return bundle, parity.scorer_parity(bundle, scorer.model, check.pairs())
+
+        fields: dict[str, Any] = {"target": str(target)}
+        for whose, model, attempt, origin in (
+            ("generator", names.SAMPLER, try_generator, generator.origin),
+            ("scorer", names.SCORER, try_scorer, scorer.origin),
+        ):
+            folder = bundle_folder(draft, model)
+            record = _checked(whose, attempt, folder, precision, fall_back, tell)
+            fields[whose] = {**record, "origin": origin}
+        return write_manifest(draft, fields)
+
+
+def _checked(
+    whose: str,
+    attempt: _Attempt,
+    folder: Path,
+    precision: Precision,
+    fall_back: bool,
+    tell: Callable[[str], None],
+) -> dict[str, Any]:
+    tell(f"Writing the {precision} {whose} and checking it against PyTorch")
+    bundle, figures = attempt(folder, precision)
+    try:
+        parity.require_within_bounds(figures, whose, precision)
+    except parity.ParityError as error:
+        if not fall_back or precision is not Precision.INT8:
+            raise
+        tell(f"Using fp32, since {str(error).partition(';')[0]}")
+        shutil.rmtree(folder)
+        return _checked(whose, attempt, folder, Precision.FP32, False, tell)
+    return {**bundle.identity(), "parity": figures}
+
+
+def _write_configs(repository: Path, target: Target) -> None:
+    for model in names.CLAIM_MODELS:
+        folder = repository / model
+        ignored = shutil.ignore_patterns("__pycache__")
+        shutil.copytree(shipped("model_repository") / model, folder, ignore=ignored)
+        if target is Target.CUDA and model in (names.SAMPLER, names.SCORER):
+            _place_on_gpus(folder / "config.pbtxt")
+
+
+def _place_on_gpus(path: Path) -> None:
+    config = text_format.Parse(path.read_text(), model_config_pb2.ModelConfig())
+    config.instance_group[0].kind = model_config_pb2.ModelInstanceGroup.KIND_GPU
+    path.write_text(text_format.MessageToString(config))
