@@ -1,11 +1,12 @@
 """What commands need of the models, whether a server or this process runs them."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from threading import Event
 from typing import Protocol
 
 from claimctl.engine.values import (
     GeneratedClaim,
+    Limits,
     PairScore,
     Sampling,
     ScoredClaim,
@@ -61,3 +62,19 @@ class Backend(Protocol):
         cancel: Event | None = None,
     ) -> list[Suggestion]:
         """Ways to finish the draft's current span, best first; none once `cancel` is set."""
+
+
+def served_models(
+    generator: Mapping[str, str], scorer: Mapping[str, str], splitter_version: int, limits: Limits
+) -> ServedModels:
+    """From the identities of the two bundles."""
+    return ServedModels(
+        generator=generator["fingerprint"],
+        scorer=scorer["fingerprint"],
+        splitter_version=splitter_version,
+        generator_precision=generator["precision"],
+        scorer_precision=scorer["precision"],
+        scorer_checkpoint=scorer["checkpoint"],
+        target=generator["target"],
+        limits=limits,
+    )

@@ -9,17 +9,31 @@ import typer
 
 from claimctl import __version__
 from claimctl.errors import ClaimctlError, InputError
-from claimctl_client.cli import check, compare, complete, evaluate, score, train, ui
+from claimctl_client.cli import (
+    check,
+    compare,
+    complete,
+    evaluate,
+    export,
+    generate,
+    score,
+    serve,
+    train,
+    ui,
+)
 from claimctl_client.cli.output import notice
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
+app.command()(generate.generate)
 app.command()(score.score)
 app.command()(check.check)
 app.command()(complete.complete)
 app.command()(ui.ui)
 app.add_typer(train.app, name="train")
+app.command()(export.export)
+app.command()(serve.serve)
 
 
 def _print_version(asked: bool) -> None:

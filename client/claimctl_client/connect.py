@@ -1,0 +1,55 @@
+"""Getting a backend: running servers, a private Triton, or the engines in this process."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from claimctl.errors import InputError
+from claimctl.serving import binary
+from claimctl.serving.endpoint import Endpoint
+from claimctl_client.backend import Backend
+from claimctl_client.cli.output import notice
+from claimctl_client.client import Client
+from claimctl_client.exports import exported
+from claimctl_client.replicas import Replicas
+from claimctl_client.server import free_port, start_server
+
+
+@contextmanager
+def connect(
+    urls: Sequence[str] | None = None,
+    repository: Path | None = None,
+    *,
+    in_process: bool = False,
+    generator: str | Path | None = None,
+    scorer: str | Path | None = None,
+) -> Iterator[Backend]:
+    """With no arguments, the starter models on a private Triton."""
+    if urls and (repository or in_process or generator or scorer):
+        raise InputError("--url uses that server's models, so it takes no other model option")
+    if repository and (generator or scorer):
+        raise InputError("give either --repository, or --generator and --scorer")
+    if urls:
+        with closing(Replicas([Client(url) for url in urls])) as replicas:
+            for url in replicas.unreachable:
+                notice(f"{url} does not answer; going on without it until it does.")
+            yield replicas
+        return
+
+    repository = repository or exported(generator, scorer)
+    if not in_process and not binary.is_available():
+        notice("Triton has no build for this platform, so the models run in this process.")
+        in_process = True
+    if in_process:
+        from claimctl_client.in_process import InProcess
+
+        with closing(InProcess(repository)) as engines:
+            yield engines
+        return
+
+    endpoint = Endpoint(port=free_port(), token=secrets.token_hex(16))
+    with start_server(repository, endpoint) as server:
+        client = Client(f"grpc://{server.url}", token=endpoint.token)
+        with closing(Replicas([client])) as replicas:
+            yield replicas
