@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.fixtures.commands", "tests.fixtures.models", "tests.fixtures.models", "tests.fixtures.server"]
+pytest_plugins = ["tests.fixtures.commands", "tests.fixtures.models", "tests.fixtures.models", "tests.fixtures.page", "tests.fixtures.server"]
