@@ -31,7 +31,7 @@ services:
     read_only: true
     tmpfs: [/tmp]
     shm_size: 1gb
-    stop_grace_period: 60s
+    stop_grace_period: 75s  # The launcher drains for up to 60 s.
 
   prometheus:
     <<: *confined

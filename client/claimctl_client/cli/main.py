@@ -13,9 +13,11 @@ from claimctl_client.cli import (
     check,
     compare,
     complete,
+    doctor,
     evaluate,
     export,
     generate,
+    loadtest,
     score,
     serve,
     train,
@@ -34,6 +36,8 @@ app.command()(ui.ui)
 app.add_typer(train.app, name="train")
 app.command()(export.export)
 app.command()(serve.serve)
+app.command()(loadtest.loadtest)
+app.command()(doctor.doctor)
 
 
 def _print_version(asked: bool) -> None:

@@ -30,6 +30,9 @@ class Concurrency:
                 f"--concurrency must be from 1 to {MOST_IN_FLIGHT:,}, not {self.concurrency:,}"
             )
 
+    def __str__(self) -> str:
+        return f"{self.concurrency} at once"
+
 
 @dataclass(frozen=True)
 class Rate:
@@ -40,6 +43,9 @@ class Rate:
     def __post_init__(self) -> None:
         if not 0 < self.rate < math.inf:
             raise InputError(f"--rate must be above 0, not {self.rate}")
+
+    def __str__(self) -> str:
+        return f"{self.rate:.4g} a second"
 
     def schedule(self, seconds: float, rng: random.Random) -> list[float]:
         """Poisson arrivals given their count, so that a short run offers the rate asked for."""

@@ -28,7 +28,10 @@ spec:
       automountServiceAccountToken: false
       # A Service named claimctl would otherwise fill the environment with CLAIMCTL_* variables.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 70
+      # So that the pod's first process, not the launcher, reaps what a restart of Triton leaves.
+      shareProcessNamespace: true
+      # The pause before the drain, the launcher's 60 s drain, and Triton's exit.
+      terminationGracePeriodSeconds: 85
       securityContext:
         runAsNonRoot: true
         runAsUser: 1000

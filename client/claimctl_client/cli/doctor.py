@@ -1,0 +1,33 @@
+"""`claimctl doctor`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from claimctl_client.cli.options import Json, Urls
+from claimctl_client.cli.output import print_json, print_text
+
+
+def doctor(
+    urls: Urls = None,
+    repository: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="An exported repository to check.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Say what is wrong with this machine or a server, and how to mend it."""
+    from claimctl_client.doctor import diagnose
+
+    checks = []
+    for name, verdict in diagnose(urls or (), repository):
+        checks.append({"name": name, **asdict(verdict)})
+        if not as_json:
+            print_text(f"{verdict.status:<8}{name}: {verdict.detail}")
+            if verdict.remedy:
+                print_text(f"{'':<8}-> {verdict.remedy}")
+    healthy = all(check["status"] != "failed" for check in checks)
+    if as_json:
+        print_json({"ok": healthy, "checks": checks})
+    raise typer.Exit(0 if healthy else 1)

@@ -1,0 +1,201 @@
+"""What is wrong with this machine or a server, and how to mend it. Changes nothing.
+
+A check imports what it examines only when it runs, since that may be what is broken.
+"""
+
+import importlib.metadata
+import os
+import platform
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from claimctl.engine.resources import configured_limits, driver_problem, usable_cores
+from claimctl.errors import ClaimctlError, InputError
+from claimctl.locations import home
+from claimctl.serving import binary, names
+from claimctl.serving.endpoint import configured_token
+from claimctl.serving.repository import verify
+
+Status = Literal["ok", "warning", "failed"]
+
+_MEGABYTE = 2**20
+_SHARED_MEMORY_TO_START = 16 * _MEGABYTE
+_SHARED_MEMORY_UNDER_LOAD = 256 * _MEGABYTE
+_DISK_TO_EXPORT = 2_048 * _MEGABYTE
+_PROBE_SECONDS = 10
+_REINSTALL = "reinstall claimctl in a new virtual environment"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    detail: str
+    remedy: str | None = None
+
+
+def diagnose(
+    urls: Sequence[str] = (), repository: Path | None = None
+) -> Iterator[tuple[str, Verdict]]:
+    checks: dict[str, Callable[[], Verdict]] = {
+        "python": check_python,
+        "numpy": check_numpy,
+        "onnxruntime": check_onnxruntime,
+        "triton": check_triton,
+    }
+    if binary.is_available():
+        checks |= {"libpython": check_libpython, "/dev/shm": check_shared_memory}
+    checks |= {"gpu": check_gpu, "settings": check_settings, "home": check_home}
+    if repository:
+        checks["repository"] = partial(check_repository, repository)
+    checks |= {f"server {url}": partial(check_server, url) for url in urls}
+    for name, check in checks.items():
+        try:
+            yield name, check()
+        except ClaimctlError as error:
+            detail, _, remedy = str(error).partition("; ")
+            yield name, Verdict("failed", detail, remedy or "correct it, and run this again")
+        except Exception as error:
+            yield name, Verdict("failed", f"{type(error).__name__}: {error}", _REINSTALL)
+
+
+def check_python() -> Verdict:
+    if sys.version_info[:2] in ((3, 11), (3, 12)):
+        return Verdict("ok", platform.python_version())
+    return Verdict("failed", platform.python_version(), f"{_REINSTALL} of Python 3.11 or 3.12")
+
+
+def check_numpy() -> Verdict:
+    binary.require_numpy_1()
+    import numpy
+
+    return Verdict("ok", numpy.__version__)
+
+
+def check_onnxruntime() -> Verdict:
+    wheels = ("onnxruntime", "onnxruntime-gpu")
+    if all(any(importlib.metadata.distributions(name=name)) for name in wheels):
+        return Verdict(
+            "failed",
+            "onnxruntime and onnxruntime-gpu are both installed, and overwrite each other",
+            "run: pip uninstall onnxruntime onnxruntime-gpu; then install claimctl again",
+        )
+    import onnxruntime
+
+    return Verdict("ok", onnxruntime.__version__)
+
+
+def check_triton() -> Verdict:
+    if binary.IMAGE_BINARY.is_file():
+        return Verdict("ok", str(binary.IMAGE_BINARY))
+    wheel = binary.wheel_folder()
+    if wheel is None:
+        return Verdict(
+            "warning",
+            "not installed, so models run in process and `serve` cannot start",
+            "on x86-64 Linux, install claimctl again; elsewhere use --url with NVIDIA's image",
+        )
+    if not os.access(program := wheel / "bin" / "tritonserver", os.X_OK):
+        return Verdict("failed", f"{program} is missing, or may not be run", _REINSTALL)
+    return Verdict("ok", f"from nvidia-pytriton {importlib.metadata.version('nvidia-pytriton')}")
+
+
+def check_libpython() -> Verdict:
+    return Verdict("ok", str(binary.find_libpython()))
+
+
+def check_shared_memory(folder: Path = Path("/dev/shm")) -> Verdict:
+    remedy = "give a container --shm-size=1g; on a host, run: mount -o remount,size=1G /dev/shm"
+    if not os.access(folder, os.W_OK):
+        return Verdict("failed", "missing or read-only, and Triton's models need it", remedy)
+    free = shutil.disk_usage(folder).free
+    detail = f"{free // _MEGABYTE:,} MB free"
+    if free < _SHARED_MEMORY_TO_START:
+        return Verdict("failed", f"{detail}, too little for Triton's models", remedy)
+    if free < _SHARED_MEMORY_UNDER_LOAD:
+        return Verdict("warning", f"{detail}, which large requests can fill", remedy)
+    return Verdict("ok", detail)
+
+
+def check_gpu() -> Verdict:
+    """Having none is no fault. One that is there but cannot be used is."""
+    if problem := driver_problem():
+        if not any(Path("/dev").glob("nvidia[0-9]*")):
+            return Verdict("ok", f"none, so models run on the CPU ({problem})")
+        remedy = "see that nvidia-smi works, and that CUDA_VISIBLE_DEVICES does not hide the GPU"
+        return Verdict("warning", problem, remedy)
+    try:
+        run_a_graph("cuda")
+    except Exception as error:
+        remedy = "install claimctl's `cuda` extra, and a driver for CUDA 13"
+        return Verdict("warning", f"found, but it ran no graph: {error}", remedy)
+    return Verdict("ok", "ran a graph on CUDA")
+
+
+def run_a_graph(kind: Literal["cpu", "cuda"]) -> None:
+    import numpy as np
+    from onnx import parser, save
+
+    from claimctl.engine.device import Device
+
+    graph = "square (float[2,2] x) => (float[2,2] y) { y = MatMul(x, x) }"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "square.onnx")
+        save(parser.parse_model(f'<ir_version: 8, opset_import: ["" : 17]> {graph}'), path)
+        Device(kind).open(path).run(None, {"x": np.eye(2, dtype=np.float32)})
+
+
+def check_settings() -> Verdict:
+    configured_limits()
+    token = "a token" if configured_token() else "no token"
+    return Verdict("ok", f"threads: {usable_cores()}, {token}")
+
+
+def check_home() -> Verdict:
+    remedy = "set CLAIMCTL_HOME to a folder that you can write, with 2 GB free"
+    nearest = next(path for path in (home(), *home().parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return Verdict("failed", f"{home()} cannot be written", remedy)
+    free = shutil.disk_usage(nearest).free
+    detail = f"{home()}, {free // _MEGABYTE:,} MB free"
+    return Verdict("warning", detail, remedy) if free < _DISK_TO_EXPORT else Verdict("ok", detail)
+
+
+def check_repository(repository: Path) -> Verdict:
+    manifest = verify(repository)
+    if manifest.get("target") == "cuda" and (problem := driver_problem()):
+        return Verdict("failed", f"exported for CUDA, but {problem}", "export with --target cpu")
+    return Verdict("ok", f"{len(manifest['files'])} files match their hashes")
+
+
+def check_server(url: str) -> Verdict:
+    """A real inference on each model, since Triton stays green when a model's process dies."""
+    from claimctl.serving import wire
+    from claimctl_client.channel import Channel
+
+    with closing(Channel(url)) as channel:
+        loaded = {model["name"] for model in channel.statistics().get("model_stats", ())}
+        # Last step first, so that a dead step is named and not the front model that calls it.
+        known = [model for model in reversed(names.CLAIM_MODELS) if model in loaded]
+        models = [m for m in (*known, *sorted(loaded - {*known})) if m != names.ENSEMBLE]
+        if not models:
+            return Verdict("failed", "it has no models", "serve an exported repository")
+        for model in models:
+            try:
+                if model == names.STREAM:
+                    list(channel.stream(model, wire.scalars(probe=True), _PROBE_SECONDS))
+                else:
+                    channel.infer(model, wire.scalars(probe=True), _PROBE_SECONDS)
+            except InputError as error:
+                remedy = "give the address of a claimctl server"
+                return Verdict("failed", f"{model} is not a claimctl model: {error}", remedy)
+            except ClaimctlError as error:
+                remedy = "restart the server, and read its log for the cause"
+                return Verdict("failed", f"{model} fails: {str(error).partition('; ')[0]}", remedy)
+    return Verdict("ok", f"ran an inference on {', '.join(models)}")

@@ -1,0 +1,59 @@
+"""What a load test drives: backends that never retry, since a retry would hide a refusal."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from claimctl.errors import ClaimctlError, InputError
+from claimctl.serving import binary
+from claimctl.serving.endpoint import Endpoint
+from claimctl_client.backend import Backend
+from claimctl_client.client import Client
+from claimctl_client.connect import connect
+from claimctl_client.exports import exported
+from claimctl_client.loadtest.server_times import Counters, counters_of, scrape
+from claimctl_client.server import free_port, start_server
+
+
+@dataclass(frozen=True)
+class Servers:
+    backends: Sequence[Backend]
+
+    def in_turn(self, number: int) -> Backend:
+        return self.backends[number % len(self.backends)]
+
+    def counters(self) -> Counters:
+        """Empty in process, and when a server does not answer."""
+        clients = [backend for backend in self.backends if isinstance(backend, Client)]
+        try:
+            statistics = [client.statistics() for client in clients]
+        except ClaimctlError:
+            return {}
+        return counters_of(statistics, [scrape(_metrics_url(client.url)) for client in clients])
+
+
+@contextmanager
+def open_servers(
+    urls: Sequence[str] | None, repository: Path | None, *, in_process: bool = False
+) -> Iterator[Servers]:
+    if urls and (repository or in_process):
+        raise InputError("--url uses that server's models, so it takes no other model option")
+    with ExitStack() as stack:
+        if urls:
+            backends: list[Backend] = [stack.enter_context(Client(url)) for url in urls]
+        elif in_process or not binary.is_available():
+            backends = [stack.enter_context(connect(None, repository, in_process=in_process))]
+        else:
+            endpoint = Endpoint(port=free_port(), token=secrets.token_hex(16))
+            server = stack.enter_context(start_server(repository or exported(), endpoint))
+            backends = [stack.enter_context(Client(f"grpc://{server.url}", token=endpoint.token))]
+        for backend in backends:
+            backend.describe()
+        yield Servers(backends)
+
+
+def _metrics_url(grpc_url: str) -> str:
+    host, _, port = grpc_url.rpartition("://")[2].rstrip("/").rpartition(":")
+    return f"http://{host}:{int(port) + 1}/metrics"
