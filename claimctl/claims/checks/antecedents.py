@@ -52,11 +52,17 @@ def check_antecedents(
     # A multiple dependent claim has to make sense under each of its parents.
     if len(node.parents) > 1 and len(node.references) == 1 and node.references[0].alternative:
         lacking: dict[tuple[int, int], list[int]] = defaultdict(list)
+        sufficient: set[int] = set()
         for parent in node.parents:
-            line = [passages[a] for a in (parent, *tree[parent].ancestors)]
-            for found in _find_unsupported(passage, line, since):
-                if found.start not in reported:
+            if sufficient.isdisjoint(tree[parent].ancestors):
+                line = [passages[a] for a in (parent, *tree[parent].ancestors)]
+                new = [
+                    f for f in _find_unsupported(passage, line, since) if f.start not in reported
+                ]
+                for found in new:
                     lacking[found.start, found.end].append(tree[parent].claim.number)
+                if not new:
+                    sufficient.add(parent)
         for place, numbers in lacking.items():
             yield fault(*place, f"has no antecedent basis by way of {name_claims(numbers)}")
 

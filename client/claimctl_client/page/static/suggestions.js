@@ -67,7 +67,7 @@ export class Suggestions {
     const offer = this.#offers[this.#chosen];
     if (isComposing || shiftKey || metaKey) return false;
     if (key === " " && ctrlKey) {
-      this.#seed++;
+      this.#seed = this.#textBefore() === this.#before ? this.#seed + 1 : 0;
       this.ask();
     } else if (!offer && !this.#waiting) return false;
     else if (key === "Escape") this.dismiss();

@@ -1,0 +1,108 @@
+import pytest
+
+from claimctl.claims.checks import Rule, check_patent
+from claimctl.claims.claim_set import parse_claim_set
+
+
+def unsupported(text):
+    findings = check_patent(parse_claim_set(text).patent)
+    return [(f.claim, f.words, f.severity) for f in findings if f.rule is Rule.ANTECEDENT_BASIS]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "a ball, wherein the ball falls",
+        "a ball, wherein the ball wobbles freely",
+        "balls, wherein the balls wobble",
+        "a ball and a cup, wherein the ball and the cup form part of a game",
+        "a plurality of balls, each of the plurality of balls being red",
+        "one or more balls, the one or more balls being red",
+        "at least one ball, said at least one ball being red",
+        "a ball of a metal selected from the group consisting of tin and lead",
+        "a ball made by the steps of casting and grinding",
+        "a ball, wherein the surface of the ball is rough",
+        "a wheel, wherein the outer diameter of the wheel exceeds the width thereof",
+        "a ball and a cup, the distance between the ball and the cup being fixed",
+        "a rubber ball, the ball being red",
+        "first and second gears, the second gear driving the first gear",
+        "a first gear and a second gear, the first and second gears being meshed",
+        "a first and a second gear, the first gear being red",
+        "an upper and a lower plate, the upper plate being red",
+        "an upper plate and a lower plate, the upper and lower plates being red",
+        "a heat sink, the heatsink being black",
+        "a light-emitting diode, the light emitting diode being red",
+        "a light-emitting diode (LED), the LED being red",
+        "a battery (12) and a lens (14a), the batteries (12) lighting the lenses",
+        "a circuit to filter a signal and to store the filtered signal",
+        "a circuit for determining a speed and acting on the determination",
+        "a face of a valve, the valve face being flat",
+        "a doll, the doll's arm being bent",
+        "two balls, one touching the other and both having the same colour",
+        "a dye having the following formula: X",
+        "a peptide having the amino acid sequence of SEQ ID NO: 7",
+        "a ball, the toy further comprising a cup",
+    ],
+)
+def test_sound_drafting_raises_no_alarm(body):
+    assert unsupported(f"A toy comprising {body}.") == []
+
+
+@pytest.mark.parametrize(
+    ("body", "words", "severity"),
+    [
+        ("a ball, wherein the lever moves the ball", "the lever", "error"),
+        ("a ball, wherein the lever wobbles", "the lever", "error"),
+        ("a ball on said lever", "said lever", "error"),
+        ("a ball on the lever, the lever being red", "the lever", "error"),
+        ("a ball on the lever, and a lever", "the lever", "error"),
+        ("a ball on the plurality of levers", "the plurality of levers", "error"),
+        ("a ball, wherein the surface of the cup is rough", "the cup", "error"),
+        ("a first gear and a second pin on the second gear", "the second gear", "error"),
+        ("a first gear, the first and second gears", "the first and second gears", "error"),
+        ("a gear, the first gear being red", "the first gear", "error"),
+        ("a motor and a wire to the motor controller", "the motor controller", "error"),
+        ("a data bus and a wire to the data processing unit", "the data processing unit", "error"),
+        ("an upper plate; and the lower plate", "the lower plate", "error"),
+        ("a plate, a pin on the lid plate, a nut on the lid plate", "the lid plate", "error"),
+        ("an upper plate and a lower pin on the lower plate", "the lower plate", "warning"),
+        ("a control unit, wherein the control is red", "the control", "warning"),
+        ("two gears, the first gear being red", "the first gear", "warning"),
+        ("a ball, wherein the temperature is low", "the temperature", "warning"),
+        ("a pump, wherein the motor of the pump is red", "the motor", "warning"),
+    ],
+)
+def test_a_name_without_basis_is_reported_once(body, words, severity):
+    assert unsupported(f"A toy comprising {body}.") == [(1, words, severity)]
+
+
+def test_basis_comes_down_the_chain_of_parents_and_not_from_siblings():
+    claims = """
+        1. A toy comprising a ball.
+        2. The toy of claim 1, further comprising a cup.
+        3. The toy of claim 2, wherein the cup holds the ball.
+        4. The toy of claim 1, wherein the cup is red.
+        5. A game comprising a bat for the ball.
+    """
+    assert unsupported(claims) == [(4, "the cup", "error"), (5, "the ball", "error")]
+
+
+def test_a_multiple_dependent_claim_needs_basis_under_each_parent():
+    claims = """
+        1. A toy comprising a ball.
+        2. The toy of claim 1, further comprising a cup.
+        3. The toy of claim 1 or 2, wherein the cup holds the ball.
+    """
+    (finding,) = check_patent(parse_claim_set(claims).patent)
+    assert finding.message == "“the cup” has no antecedent basis by way of claim 1"
+    assert finding.severity == "warning"
+
+
+def test_a_bad_reference_sets_off_no_cascade():
+    assert unsupported("5. The toy of claim 1, wherein the ball is red.") == []
+    claims = "1. A toy comprising a ball.\n2. The toy of claim 9, the ball touching the cup."
+    assert unsupported(claims) == [(2, "the cup", "warning")]
+
+
+def test_a_design_claim_is_sound():
+    assert unsupported("The ornamental design for a lamp, as shown and described.") == []
