@@ -18,9 +18,11 @@ from claimctl_client.cli import (
     export,
     generate,
     loadtest,
+    mt,
     score,
     serve,
     train,
+    translate,
     ui,
 )
 from claimctl_client.cli.output import notice
@@ -38,6 +40,8 @@ app.command()(export.export)
 app.command()(serve.serve)
 app.command()(loadtest.loadtest)
 app.command()(doctor.doctor)
+app.add_typer(mt.app, name="mt")
+app.command()(translate.translate)
 
 
 def _print_version(asked: bool) -> None:

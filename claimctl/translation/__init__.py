@@ -1,0 +1,1 @@
+"""What running a translator needs: segmenters, vocabularies and beam search, without torch."""

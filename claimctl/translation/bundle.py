@@ -1,0 +1,55 @@
+"""An exported translator: its folder, and its two graphs run by ONNX Runtime."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claimctl.engine.bundle import Bundle
+from claimctl.engine.device import Device
+from claimctl.translation.beam import Ids, Tensors
+from claimctl.translation.translator import Translator
+from claimctl.translation.values import Decoding
+from claimctl.translation.vocabulary import SOURCE, TARGET, Vocabulary
+
+ENCODER_GRAPH = "encoder.onnx"
+DECODER_GRAPH = "decoder.onnx"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TranslatorBundle(Bundle):
+    decoding: dict[str, Any]
+
+    def open(self, device: Device) -> Translator["OnnxNetwork"]:
+        return Translator(
+            Vocabulary.load(self.folder, SOURCE),
+            Vocabulary.load(self.folder, TARGET),
+            OnnxNetwork(self, device),
+            Decoding(**self.decoding),
+        )
+
+
+class OnnxNetwork:
+    """The encoder maps `source` to `memory.N` and `cache.N`. The decoder takes those, `tokens`,
+    `parents` and, unless it is recurrent, `position`, and gives `scores`, `ids` and `grown.N`."""
+
+    def __init__(self, bundle: TranslatorBundle, device: Device) -> None:
+        self._encoder = device.open(bundle.folder / ENCODER_GRAPH)
+        self._decoder = device.open(bundle.folder / DECODER_GRAPH)
+        self._state = [tensor.name for tensor in self._encoder.get_outputs()]
+        self._memories = sum(name.startswith("memory") for name in self._state)
+        self._is_placed = any(tensor.name == "position" for tensor in self._decoder.get_inputs())
+
+    def encode(self, source: Ids) -> tuple[Tensors, Tensors]:
+        state = self._encoder.run(self._state, {"source": source})
+        return state[: self._memories], state[self._memories :]
+
+    def step(
+        self, tokens: Ids, parents: Ids, position: int, memory: Tensors, cache: Tensors
+    ) -> tuple[NDArray[np.float32], Ids, Tensors]:
+        inputs = dict(zip(self._state, memory + cache, strict=True), tokens=tokens, parents=parents)
+        if self._is_placed:
+            inputs["position"] = np.array([position], np.int64)
+        scores, ids, *grown = self._decoder.run(None, inputs)
+        return scores, ids, grown

@@ -1,0 +1,24 @@
+"""What callers get from a translator, in process or through Triton, and how it is set."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    parts: int = 1
+    """In how many parts the line was translated: 0 if it is blank, above 1 if it is long."""
+    truncated: bool = False
+    """The decoder reached its length limit before it ended the sentence."""
+
+
+@dataclass(frozen=True)
+class Decoding:
+    beam: int
+    source_tokens: int
+    """A longer line is translated in parts."""
+    length_ratio: float
+    """Target tokens for each source token, in the training data."""
+
+    def target_tokens(self, source_tokens: int) -> int:
+        return int(2 * self.length_ratio * source_tokens) + 12

@@ -1,0 +1,50 @@
+"""Where the words of a line are, in scripts with spaces and without. Nothing here is learned."""
+
+import regex
+
+Span = tuple[int, int]
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Tibetan}\u3001-\u303f\uff01-\uff60]"
+_SYLLABLE = r"[\u0f35\u0f37\u0f39\u0f40-\u0f84\u0f86-\u0fbc]{1,64}[\u0f0b\u0f0c]?"  # to its tsheg
+_LETTER = rf"[[\p{{L}}\p{{M}}\u200c\u200d\u180e]--{_UNSPACED}]"
+_RUN = rf"[{_LETTER}[\p{{N}}--{_UNSPACED}]]+"
+
+_WORD = regex.compile(rf"{_SYLLABLE}|{_RUN}(?:['’-]{_RUN})*|\S", regex.V1)
+# The bound keeps the cost of cutting a line linear in its length, whatever it holds.
+_UNIT = regex.compile(rf"{_SYLLABLE}|(?:(?<=\w)['’])?{_LETTER}{{1,64}}|\S", regex.V1)
+_IS_UNSPACED = regex.compile(_UNSPACED, regex.V1)
+_HAN = regex.compile(r"\p{Han}")
+
+
+def find_words(line: str) -> list[Span]:
+    """The nodes of a tree: words, punctuation marks, Han characters and Tibetan syllables."""
+    return [match.span() for match in _WORD.finditer(line)]
+
+
+def find_units(line: str) -> list[Span]:
+    """What a segmenter may cut further: words, parted at digits, hyphens and apostrophes."""
+    return [match.span() for match in _UNIT.finditer(line)]
+
+
+def count_words(line: str) -> int:
+    """Punctuation is not counted; two Han characters or Tibetan syllables count as one word."""
+    words = [word for word in _WORD.findall(line) if not is_punctuation(word)]
+    return len(words) - sum(map(is_unspaced, words)) // 2
+
+
+def is_punctuation(word: str) -> bool:
+    return not any(map(str.isalnum, word))
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether it starts in a script that is written without spaces."""
+    return _IS_UNSPACED.match(text) is not None
+
+
+def is_chinese(text: str) -> bool:
+    return 3 * len(_HAN.findall(text)) > sum(map(str.isalpha, text))
+
+
+def fold(text: str) -> str:
+    """Lower case of the same length, so that a cut in one is a cut in the other."""
+    return text.replace("İ", "i").lower()

@@ -1,0 +1,118 @@
+"""One stretch of optimisation, pre-training or translation, on the claim models' training loop."""
+
+import os
+from collections.abc import Callable, Iterator, Sized
+from dataclasses import asdict
+from math import inf
+from pathlib import Path
+
+import torch
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from claimctl.errors import InputError
+from claimctl.files import atomic_folder
+from claimctl.manifest import Format
+from claimctl_training.delta import Delta
+from claimctl_training.hardware import start_accelerator
+from claimctl_training.loop import Task, optimise
+from claimctl_training.recipe import Recipe
+from claimctl_training.run import RESUME_FILE, Progress, Run
+from claimctl_training.translation.settings import Settings
+from claimctl_training.translation.weights import read_weights, save_weights
+from claimctl_training.translation.workshop import Workshop
+from claimctl_training.tuning import Tuning
+
+_STATE = Format("training stage", 1, "stage.json")
+_AVERAGED_SHARE = 0.2
+_LEAST_SECONDS = 0.5
+
+
+class Stage(Run):
+    """A `Run` of a model trained from nothing, which has no base to store a difference from."""
+
+    def __init__(self, name: str, workshop: Workshop, settings: Settings) -> None:
+        self.folder = workshop.folder / name / "state"
+        self._name, self._settings, self._workshop = name, settings, workshop
+        saved = _STATE.read(self.folder) if _STATE.holds(self.folder) else {}
+        self.start = Progress(**saved.get("progress", {}))
+        self._minutes: float | None = saved.get("minutes")
+
+    def train(
+        self,
+        module: nn.Module,
+        epoch: Callable[[int], Iterator[Sized]],
+        *,
+        learning_rate: float,
+        epochs: int,
+        seconds: float,
+        averaged: int = 1,
+    ) -> Progress:
+        """Train for `seconds`, or for `epochs` if they are endless, and leave `module` on the CPU
+        as the mean of its last `averaged` checkpoints."""
+        # Each batch shape compiles its own bf16 kernels, and the default cache holds too few.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16384")
+        accelerator = start_accelerator()
+        if accelerator.num_processes > 1:
+            raise InputError("translation trains in one process; run it without torchrun")
+        if seconds < inf:
+            self._minutes = self._minutes or max(seconds, _LEAST_SECONDS) / 60
+        recipe = Recipe(
+            base=self._name,
+            learning_rate=learning_rate,
+            minutes=self._minutes,
+            epochs=None if self._minutes else epochs,
+            **self._settings.model_dump(include={"precision", "weight_decay", "seed"}),
+        )
+        checkpoints = _Checkpoints(self.folder.with_name("checkpoints"), module, averaged)
+
+        def watch(spent: float, progress: Progress) -> None:
+            checkpoints.keep(spent)
+            self._workshop.job.watch(self._name, spent, progress)
+
+        task = Task(_FromNothing(), module, epoch)
+        progress = optimise(task, recipe, self, accelerator, self._workshop.job.save_every, watch)
+        module.cpu().load_state_dict(checkpoints.mean())
+        self._workshop.record_time()
+        return progress
+
+    def save(
+        self, delta: Delta, progress: Progress, state: dict[str, Tensor] | None = None
+    ) -> None:
+        with atomic_folder(self.folder) as draft:
+            save_file(state or {}, draft / RESUME_FILE)
+            _STATE.write(draft, {"progress": asdict(progress), "minutes": self._minutes})
+        self._workshop.record_time()
+
+    def saved_state(self) -> dict[str, Tensor]:
+        return read_weights(self.folder / RESUME_FILE)
+
+
+class _FromNothing(Tuning):
+    def __init__(self) -> None:
+        pass
+
+    def delta(self) -> Delta:
+        return Delta()
+
+
+class _Checkpoints:
+    """Weights at even steps through the end of the budget; the last is the final model."""
+
+    def __init__(self, folder: Path, module: nn.Module, count: int) -> None:
+        self._folder, self._module, self._count = folder, module, count
+        self._latest = 0
+
+    def keep(self, spent: float) -> None:
+        number = self._count - (1 - spent) / _AVERAGED_SHARE * self._count
+        if int(number) > self._latest:
+            self._latest = int(number)
+            save_weights(self._module, self._folder / f"{self._latest}.safetensors")
+
+    def mean(self) -> dict[str, Tensor]:
+        files = sorted(self._folder.glob("*.safetensors"))
+        total = {name: torch.zeros_like(w) for name, w in self._module.state_dict().items()}
+        for file in files:
+            for name, weight in read_weights(file).items():
+                total[name] += weight
+        return {name: weight / len(files) for name, weight in total.items()}

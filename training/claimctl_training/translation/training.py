@@ -1,0 +1,171 @@
+"""Every step from a parallel file to a usable translator, within one time limit."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+
+from claimctl.errors import InputError
+from claimctl.files import atomic_folder
+from claimctl.translation.choices import Granularity, Objective
+from claimctl.translation.translator import BATCH_SENTENCES, Translator
+from claimctl.translation.values import Decoding
+from claimctl.translation.vocabulary import SOURCE, TARGET, Vocabulary
+from claimctl.translation.words import count_words
+from claimctl_training.translation.batches import batches
+from claimctl_training.translation.model import TRAINED
+from claimctl_training.translation.network import Pair, TorchNetwork, TranslationNetwork
+from claimctl_training.translation.parallel import Parallel, read_parallel
+from claimctl_training.translation.pretraining import PRETRAINED, pretrain_in
+from claimctl_training.translation.scores import Scores, score
+from claimctl_training.translation.segmentation import learn_segmenter
+from claimctl_training.translation.settings import Settings
+from claimctl_training.translation.source_text import SourceFiles, SourceText
+from claimctl_training.translation.stage import Stage
+from claimctl_training.translation.weights import WEIGHTS_FILE, load_weights, save_weights
+from claimctl_training.translation.workshop import Job, Workshop, describe_inputs
+
+_CLOSING_SECONDS = 3.0
+_SCORING_SHARE = 0.03
+_TOKENS_PER_WORD = 16  # A line beyond this is junk, and its attention would fill the memory.
+
+
+def train_translator(
+    train: Path,
+    dev: Path,
+    files: SourceFiles,
+    out: Path,
+    settings: Settings,
+    job: Job,
+    pretrained: Path | None = None,
+) -> Any:
+    """Returns the record stored with the model."""
+    parallel, held_out = read_parallel(train), read_parallel(dev)
+    short = _within_word_limit(parallel, settings, train)
+    if pretrained:
+        if files != SourceFiles():
+            raise InputError(
+                "--pretrained brings its own segmenter, and needs no trees or documents"
+            )
+        settings = settings.changed(**Settings(**PRETRAINED.read(pretrained)["settings"]).stream)
+    text = SourceText(parallel.sources, files, settings)
+    plan = {
+        "settings": settings.model_dump(mode="json"),
+        "inputs": describe_inputs(train=train, dev=dev, pretrained=pretrained) | files.describe(),
+    }
+    workshop = Workshop(out, TRAINED, plan, job)
+    if workshop.finished is not None:
+        return workshop.finished
+
+    job = workshop.job
+    if pretrained:
+        source = Vocabulary.load(pretrained, SOURCE)
+    else:
+        source = text.vocabulary(workshop.folder, job)
+        if settings.objective is not Objective.NONE:
+            pretrained = workshop.folder / "embeddings"
+            if not PRETRAINED.holds(pretrained):
+                model, record = pretrain_in(
+                    workshop, text, source, settings, settings.pretrain_share
+                )
+                with atomic_folder(pretrained) as draft:
+                    save_weights(model, draft / WEIGHTS_FILE)
+                    PRETRAINED.write(draft, record)
+
+    target = _target_vocabulary(short.targets, settings)
+    pairs = _encode(short, source, target, settings, train)
+    job.tell(f"Training on {len(pairs):,} of {len(parallel.sources):,} pairs")
+    torch.manual_seed(settings.seed)
+    module = TranslationNetwork(settings, len(source), len(target))
+    if pretrained and module.source.stream:
+        load_weights(module.source.stream, pretrained / WEIGHTS_FILE)
+
+    def epoch(number: int) -> Iterator[list[Pair]]:
+        random = Random(f"{settings.seed}:{number}")
+        return batches(pairs, lambda pair: 1 + max(map(len, pair)), settings, random)
+
+    progress = Stage("translation", workshop, settings).train(
+        module,
+        epoch,
+        learning_rate=settings.learning_rate,
+        epochs=settings.epochs,
+        seconds=(1 - _SCORING_SHARE) * job.seconds_left() - _CLOSING_SECONDS,
+        averaged=settings.averaged_checkpoints,
+    )
+    translator = Translator(source, target, TorchNetwork(module), _decoding(pairs, settings))
+    record = {
+        "pairs": len(pairs),
+        "too_long": len(parallel.sources) - len(pairs),
+        "segmenter": source.segmenter.method,
+        "parameters": sum(weight.numel() for weight in module.parameters()),
+        "pretraining": _pretraining_record(pretrained),
+        "progress": asdict(progress),
+        "decoding": asdict(translator.decoding),
+        "dev": asdict(_score_in_time(translator, held_out, job)),
+    }
+    with workshop.publish(record) as draft:
+        source.save(draft, SOURCE)
+        target.save(draft, TARGET)
+        save_weights(module, draft / WEIGHTS_FILE)
+    return workshop.finished
+
+
+def _within_word_limit(parallel: Parallel, settings: Settings, path: Path) -> Parallel:
+    pairs = zip(parallel.sources, parallel.targets, strict=True)
+    kept = [pair for pair in pairs if max(map(count_words, pair)) <= settings.max_words]
+    if not kept:
+        raise InputError(
+            f"every pair in {path} is over {settings.max_words} words; split them into "
+            "sentences, or raise the limit with --set max_words=N"
+        )
+    return Parallel([source for source, _ in kept], [target for _, target in kept])
+
+
+def _target_vocabulary(lines: Sequence[str], settings: Settings) -> Vocabulary:
+    segmenter = learn_segmenter(Granularity.BPE, lines, merges=settings.bpe_merges)
+    return Vocabulary.learn(segmenter, lines, settings.vocabulary, cased=True)
+
+
+def _encode(
+    parallel: Parallel, source: Vocabulary, target: Vocabulary, settings: Settings, path: Path
+) -> list[Pair]:
+    limit = _TOKENS_PER_WORD * settings.max_words
+    pairs = zip(
+        map(source.encode, parallel.sources), map(target.encode, parallel.targets), strict=True
+    )
+    kept: list[Pair] = [pair for pair in pairs if all(0 < len(side) <= limit for side in pair)]
+    if not kept:
+        raise InputError(f"every pair in {path} is over {limit} tokens; split them into sentences")
+    return kept
+
+
+def _decoding(pairs: Sequence[Pair], settings: Settings) -> Decoding:
+    lengths = sorted(len(source) for source, _ in pairs)
+    ratio = sum(len(target) for _, target in pairs) / sum(lengths)
+    # The few longest sentences are too few to have taught the model their length.
+    return Decoding(settings.beam, max(16, lengths[len(lengths) * 999 // 1000]), ratio)
+
+
+def _pretraining_record(folder: Path | None) -> dict[str, Any] | None:
+    if folder is None:
+        return None
+    record = PRETRAINED.read(folder)
+    return {name: record[name] for name in ("trees", "sentences", "documents", "progress")}
+
+
+def _score_in_time(translator: Translator[TorchNetwork], dev: Parallel, job: Job) -> Scores:
+    """On as many of the pairs, in a fixed random order, as the time that is left allows."""
+    order = Random(0).sample(range(len(dev.sources)), len(dev.sources))
+    translations: list[str] = []
+    size = BATCH_SENTENCES // 4
+    while len(translations) < len(order):
+        before, chunk = time.monotonic(), order[len(translations) : len(translations) + size]
+        translations += [t.text for t in translator.translate([dev.sources[i] for i in chunk])]
+        size = min(2 * size, 4 * BATCH_SENTENCES)
+        if job.seconds_left() < 2 * (time.monotonic() - before) + _CLOSING_SECONDS / 2:
+            break
+    return score(translations, [dev.targets[index] for index in order[: len(translations)]])
