@@ -54,7 +54,7 @@ class ClaimSet:
     def plausible(self) -> bool:
         """Whether this reads as claims at all, since any prose parses as unnumbered ones."""
         claims = self.patent.claims
-        alike = sum(_reads_as_claim(claim.text) for claim in claims)
+        alike = sum(reads_as_claim(claim.text) for claim in claims)
         return self.numbered or (alike > 0 and 3 * alike >= len(claims))
 
 
@@ -64,7 +64,7 @@ def parse_claim_set(source: str, patent_id: str = "claims", *, single: bool = Fa
     labels = list(_claim_labels(text))
     numbered = any(label.numbers for label in labels)
     front = text[: labels[0].start] if labels else text
-    if not labels or (labels[0].numbers[:1] == range(2, 3) and _reads_as_claim(front.strip())):
+    if not labels or (labels[0].numbers[:1] == range(2, 3) and reads_as_claim(front.strip())):
         starts = list(_unnumbered_starts(front))[: 1 if single else None]
         labels[:0] = [Label(range(0), "", "", start, start) for start in starts]
 
@@ -87,7 +87,7 @@ def parse_claim_set(source: str, patent_id: str = "claims", *, single: bool = Fa
     return ClaimSet(Patent(patent_id, tuple(claims), tuple(cancelled)), tuple(extents), numbered)
 
 
-def _reads_as_claim(text: str) -> bool:
+def reads_as_claim(text: str) -> bool:
     return bool(re.match(r"An?\s+\S+\s+\S|An?\s+\S+\.", text) or _VOCABULARY.search(text))
 
 
@@ -180,7 +180,7 @@ def _unnumbered_starts(text: str) -> Iterator[int]:
         gap = text.count("\n", above.end(), line.start()) > 1
         opens = bool(_OPENER.match(line[0]))
         if _FULL_STOP.search(ending):
-            plain = line[0][0].isupper() or _reads_as_claim(line[0].capitalize())
+            plain = line[0][0].isupper() or reads_as_claim(line[0].capitalize())
             starts = opens or gap or (plain and not _ABBREVIATION.search(ending))
         elif _GOES_ON.search(ending):
             # A generator that ran out of tokens leaves its claim hanging.
@@ -192,5 +192,5 @@ def _unnumbered_starts(text: str) -> Iterator[int]:
 
 
 def _is_title(line: str, below: str) -> bool:
-    plain = not (_reads_as_claim(line) or _OPENER.match(line) or _FULL_STOP.search(line))
+    plain = not (reads_as_claim(line) or _OPENER.match(line) or _FULL_STOP.search(line))
     return plain and len(line) < 80 and bool(_OPENER.match(below))

@@ -27,7 +27,8 @@ _ENDING = re.compile(
 _RUNNING = re.compile(
     r"^[^\S\n]{0,120}(?:page\s+\d+(?:\s+of\s+\d+)?|[-–—]\s?\d{1,3}\s?[-–—]|\d{1,3}\s?(?:/|of)\s?\d{1,3}|"
     r"(?P<number>\d{1,3})|(?:US|EP|WO)\s?[\d,/ ]{7,14}\s?(?:[AB]\d?|PCT/\S+)?|"
-    r"(?:attorney\s+|atty\.?\s+)?(?:docket|application|appl\.|serial)\s+(?:no\b|number)[^\n]{0,80}|"
+    r"(?:attorney\s+|atty\.?\s+)?(?:docket|application|appl\.|serial)\s+(?:no\b|number)"
+    r"[.: ]{1,4}[A-Z/-]{0,12}\d[^\n]{0,80}|"
     r"(?:show|hide)\s+dependent|```\w{0,12}|[-=_]{3,80})[^\S\n]{0,80}$",
     re.I | re.M,
 )

@@ -2,6 +2,9 @@
 
 import datetime
 from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["utility", "design", "plant"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +26,7 @@ class Patent:
     """CPC subclasses such as `G06F`, or IPC where there is no CPC."""
     date: datetime.date | None = None
     title: str = ""
+    kind: Kind = "utility"
 
     @property
     def sections(self) -> frozenset[str]:

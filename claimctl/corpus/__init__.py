@@ -1,49 +1,35 @@
-"""Patent files in, patents out."""
+"""Patent files in, patents out. DuckDB and the readers' libraries load only when needed."""
 
-import datetime
-import gzip
-import hashlib
-import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from claimctl.claims.patent import Claim, Patent
+from claimctl.corpus.database import open_database
+from claimctl.corpus.importing import import_corpus
+from claimctl.corpus.layout import CORPUS
+from claimctl.corpus.reading import read_patents
+from claimctl.corpus.selection import EVERYTHING, Selection
+from claimctl.corpus.store import Corpus
+from claimctl.corpus.tally import Tally
 
-
-def read_patents(paths: Sequence[Path]) -> Iterator[Patent]:
-    for path in paths:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as lines:
-            for record in map(json.loads, lines):
-                yield Patent(
-                    id=record["id"],
-                    claims=tuple(
-                        Claim(
-                            claim["number"],
-                            re.sub(r"^\s*\d+\s*[.:)]\s*", "", claim["text"]),
-                            tuple(claim["depends_on"]),
-                        )
-                        for claim in record["claims"]
-                        if not re.search(r"(?i)\(\s*cancel+ed\s*\)", claim["text"][:40])
-                    ),
-                    subclasses=tuple(record["cpc"] or record.get("ipc") or ()),
-                    date=datetime.date.fromisoformat(record["date"]),
-                    title=record.get("title") or "",
-                )
-
-
-class Corpus:
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self._patents = list(read_patents(paths))
-
-    def patents(self, *, seed: int = 0) -> Iterator[Patent]:
-        """Every utility patent, in the order of md5("<seed>:<id>")."""
-        return iter(
-            sorted(self._patents, key=lambda p: hashlib.md5(f"{seed}:{p.id}".encode()).hexdigest())
-        )
+__all__ = ["Corpus", "Selection", "Tally", "import_corpus", "open_corpus", "read_patents"]
 
 
 @contextmanager
-def open_corpus(paths: Sequence[Path]) -> Iterator[Corpus]:
-    yield Corpus(paths)
+def open_corpus(
+    paths: Sequence[Path],
+    *,
+    column: str | None = None,
+    strict: bool = False,
+    selection: Selection = EVERYTHING,
+    tally: Tally | None = None,
+) -> Iterator[Corpus]:
+    """A corpus folder as it is, or any other files imported into a temporary one."""
+    with open_database() as database:
+        if len(paths) == 1 and CORPUS.holds(paths[0]):
+            folder = paths[0]
+        else:
+            folder, tally = database.folder / "corpus", tally or Tally()
+            tally.strict |= strict
+            import_corpus(paths, folder, column=column, selection=selection, tally=tally)
+        yield Corpus(folder, database, selection)

@@ -13,6 +13,7 @@ from claimctl_client.cli import (
     check,
     compare,
     complete,
+    data,
     doctor,
     evaluate,
     export,
@@ -21,6 +22,7 @@ from claimctl_client.cli import (
     mt,
     score,
     serve,
+    split,
     train,
     translate,
     ui,
@@ -31,10 +33,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(generate.generate)
+app.command()(split.split)
 app.command()(score.score)
 app.command()(check.check)
 app.command()(complete.complete)
 app.command()(ui.ui)
+app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
 app.command()(export.export)
 app.command()(serve.serve)

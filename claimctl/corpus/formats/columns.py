@@ -1,0 +1,133 @@
+"""What each column of a table, or key of a flat record, holds: by its name, else by its values."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from claimctl.claims.claim_set import reads_as_claim
+from claimctl.claims.numbering import read_label, without_label
+from claimctl.errors import InputError
+
+# Each role's names, the most telling first, as `plain_name` spells them.
+NAMES = {
+    role: names.split()
+    for role, names in {
+        "id": "patentid publicationnumber pgpubid patentnumber documentnumber publicationno "
+        "patentno patno pubno docnumber documentid docid publication patent id applicationnumber",
+        "number": "claimnumber claimno claimnum num number no claim",
+        "sequence": "claimsequence sequence seq",
+        "depends_on": "dependson dependent dependencies parentclaim parent",
+        "date": "patentdate publicationdate datepublished publisheddate grantdate issuedate "
+        "pubdate date published",
+        "title": "patenttitle inventiontitle title titlelocalized applicationtitle",
+        "kind": "patenttype type",
+        "cpc": "cpcsubclass cpcids cpclabels cpc cpccodes cpccode cpcs cpcclassifications "
+        "subclasses groupid cpcgroup maincpclabel subclassid",
+        "ipc": "ipcrlabels ipc ipcr ipccodes ipccode ipcrclassifications mainipcrlabel",
+        "section": "section",
+        "class": "ipcclass",
+        "subclass": "subclass",
+    }.items()
+}
+_TEXT_NAMES = ("claimtext", "claimstext", "claimtxt", "claims", "claim", "firstclaim", "text")
+_KNOWN = frozenset(_TEXT_NAMES).union(*NAMES.values())
+_PROSE = re.compile(r"abstract|title|summary|description|background|prompt|note|comment")
+_FACTS = ("date", "title", "kind", "cpc", "ipc", "subclass")
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    roles: Mapping[str, int]
+    """Without `text` in a table that only adds facts to another's claims."""
+    flags: Mapping[int, str]
+    """Columns named for a subclass, which hold 0 or 1."""
+    width: int
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.replace("#", "no")).lower()
+
+
+def known_names(cells: Sequence[str]) -> int:
+    return len(_KNOWN.intersection(plain_name(cell) for cell in cells if len(cell) < 60))
+
+
+def looks_like_claim(cell: str) -> bool:
+    label = read_label(cell)
+    return bool(label and label.cancelled) or reads_as_claim(without_label(cell).strip()[:2000])
+
+
+def find_columns(
+    header: Sequence[str], sample: Sequence[Sequence[str]], where: str, chosen: str | None
+) -> Columns | None:
+    """None for a table with neither claims nor facts about patents."""
+    names = [plain_name(name) for name in header]
+    values = [
+        [row[index] for row in sample if index < len(row) and row[index].strip()]
+        for index in range(len(header))
+    ]
+    text = _text_column(header, names, values, where, chosen)
+    others = {name: index for index, name in reversed(list(enumerate(names))) if index != text}
+    roles = {} if text is None else {"text": text}
+    for role, known in NAMES.items():
+        if found := [others[name] for name in known if name in others]:
+            roles[role] = found[0]
+    if "id" not in roles and any(len(value) > 5 for value in _of("number", roles, values)):
+        roles["id"] = roles.pop("number")
+    flags = {
+        index: name.upper()
+        for index, name in enumerate(names)
+        if re.fullmatch(r"[a-hy][0-9]{2}[a-z]", name)
+    }
+    has_facts = "id" in roles and (flags or any(fact in roles for fact in _FACTS))
+    return Columns(roles, flags, len(header)) if text is not None or has_facts else None
+
+
+def no_claim_column(header: Sequence[str], where: str, chosen: str | None) -> str:
+    if chosen:
+        return f"{where} has no column {chosen!r}; it has {_listed(header)}"
+    return f"{where} has no column of claim text among {_listed(header)}; name one with --column"
+
+
+def _text_column(
+    header: Sequence[str],
+    names: list[str],
+    values: list[list[str]],
+    where: str,
+    chosen: str | None,
+) -> int | None:
+    if chosen is not None:
+        if chosen in header:
+            return header.index(chosen)
+        return names.index(plain_name(chosen)) if plain_name(chosen) in names else None
+
+    def is_wordy(index: int) -> bool:
+        return any(re.search(r"[^\W\d]{2}", value) for value in values[index])
+
+    named = [i for i, name in enumerate(names) if name in _TEXT_NAMES and is_wordy(i)]
+    alike = [
+        index
+        for index, cells in enumerate(values)
+        if 2 * sum(map(looks_like_claim, cells)) > len(cells) and not _PROSE.search(names[index])
+    ]
+    candidates = (
+        [index for index in named if names[index] in _TEXT_NAMES[:3]]
+        or [index for index in named if index in alike]
+        or [index for index in alike if "claim" in names[index]]
+        or named
+        or alike
+        or [i for i, name in enumerate(names) if name in _TEXT_NAMES and not values[i]][:1]
+    )
+    if len(candidates) > 1:
+        both = _listed([header[index] for index in candidates])
+        raise InputError(f"{where} may have its claims in any of {both}; name one with --column")
+    return candidates[0] if candidates else None
+
+
+def _of(role: str, roles: Mapping[str, int], values: list[list[str]]) -> list[str]:
+    return values[roles[role]] if role in roles else []
+
+
+def _listed(names: Sequence[str]) -> str:
+    shown = [repr(name.strip()[:40]) for name in names if name.strip()]
+    return ", ".join(shown[:12]) + (f" and {len(shown) - 12} more" if len(shown) > 12 else "")

@@ -1,0 +1,150 @@
+"""CSV and its kin: finding the delimiter and the header, and reading on past a damaged row."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from claimctl.corpus.decoding import lines
+from claimctl.corpus.formats.columns import Columns, known_names, looks_like_claim, plain_name
+from claimctl.corpus.formats.tables import (
+    SAMPLE_ROWS,
+    RowMaker,
+    columns_under,
+    find_header,
+    read_rows,
+)
+from claimctl.corpus.records import Origin, Row
+from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
+
+# One column, whose commas belong to its text.
+_NO_DELIMITER = "\x1f"
+_Parsed = tuple[int, list[str] | Damaged]
+
+csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    delimiter: str
+    header: list[str]
+    header_line: int
+    """0 if there is no header."""
+    columns: Columns
+
+
+def find_table(head: str, origin: Origin) -> Table | None:
+    """None if the text is not a table at all."""
+    best, most = None, (0, 0)
+    for delimiter in ("\t", ",", ";", "|", _NO_DELIMITER):
+        parsed = islice(_parse(lines([head]), delimiter), SAMPLE_ROWS)
+        sample = [(line, row) for line, row in parsed if isinstance(row, list) and any(row)]
+        rows = [row for _, row in sample]
+        header = find_header(rows)
+        merit = _merit(rows, header, delimiter, origin.column, head)
+        if merit > most:
+            best, most = (delimiter, sample, header), merit
+    if best is None:
+        return None
+    delimiter, sample, header = best
+    columns = columns_under([row for _, row in sample], header, origin, origin.name)
+    line, names = (0, []) if header is None else sample[header]
+    return Table(delimiter, names, line, columns)
+
+
+def read_delimited(text: Iterator[str], table: Table, origin: Origin) -> Iterator[Row]:
+    def sound_rows() -> Iterator[tuple[int, list[str]]]:
+        for line, row in _parse(lines(text), table.delimiter, table.columns.width):
+            if line <= table.header_line:
+                continue
+            if isinstance(row, Damaged):
+                origin.tally.skip(f"{origin.name}, line {line}", row)
+            elif not (len(row) == 1 < table.columns.width and row[0].startswith("#")):
+                yield line, row
+
+    where = f"{origin.name}, line"
+    return read_rows(sound_rows(), table.header, table.columns, origin, where, RowMaker(origin))
+
+
+def _merit(
+    rows: list[list[str]], header: int | None, delimiter: str, chosen: str | None, head: str
+) -> tuple[int, int]:
+    """How surely these rows are a table's, and not prose cut at its commas. (0, 0) is not at all."""
+    names = [] if header is None else rows[header]
+    body = rows if header is None else rows[header + 1 :]
+    known = known_names(names) + (
+        plain_name(chosen or "\0") in filter(None, map(plain_name, names))
+    )
+    if delimiter == _NO_DELIMITER:
+        # "Claims" over plain lines is a heading, and the lines may be parts of one claim.
+        is_heading = bool(names) and plain_name(names[0]) in ("claim", "claims") and not chosen
+        quoted = re.search(r'^".*"$|^"[^"]*\n[^"]*"$', head, re.M) is not None
+        is_table = (known and not is_heading) or (
+            quoted and any(map(looks_like_claim, _flat(body)))
+        )
+        return (min(known, 1), 1) if is_table and len(names) < 2 else (0, 0)
+    width = len(names or (body[0] if body else []))
+    regular = sum(len(row) == width for row in body)
+    if width < 2 or any(name.count(" ") > 7 for name in names):
+        return 0, 0
+    if known > 1 or (known and 2 * regular > len(body)):
+        return known, width
+    if header is None:
+        # An id before the text; a claim's own number before a tab is a pasted list.
+        is_table = all(re.fullmatch(r"[\w/-]+", row[0].strip()) for row in body)
+        is_table = is_table and any(map(looks_like_claim, _flat(body)))
+    else:
+        is_table = not any(re.match(r"\s*\d+[.)]|.*:\s*$", name) for name in names)
+    return (0, width) if is_table and body and regular >= 0.9 * len(body) else (0, 0)
+
+
+def _flat(rows: list[list[str]]) -> Iterator[str]:
+    return (cell for row in rows for cell in row)
+
+
+def _parse(source: Iterator[str | None], delimiter: str, width: int = 0) -> Iterator[_Parsed]:
+    """Each row with its first line. A stray quote costs its own line, not those it swallowed."""
+    again: deque[str | None] = deque()
+    taken: list[str | None] = []
+
+    def feed() -> Iterator[str]:
+        size = 0
+        while (line := again.popleft() if again else next(source, "")) != "":
+            size = len(line or "") + (size if taken else 0)
+            taken.append(line)
+            if line is None or size > MAX_RECORD:
+                raise csv.Error
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for row in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True):
+                if len(taken) > 1 and any(row[width or len(row) :]):
+                    raise csv.Error
+                yield number, row
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield number, _salvage(taken[0], delimiter)
+            again.extendleft(reversed(taken[1:]))
+            number += 1
+            taken.clear()
+
+
+def _salvage(line: str | None, delimiter: str) -> list[str] | Damaged:
+    """One line as database dumps write it: with `\\"` for a quote, or with no quoting at all."""
+    if line is None:
+        return too_large("the row")
+    padded = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', line)
+    try:
+        return next(csv.reader([padded], delimiter=delimiter, escapechar="\\", strict=True))
+    except csv.Error:
+        cells = line.rstrip("\n").split(delimiter)
+    opens_unclosed = any(cell.lstrip().startswith('"') and cell.count('"') % 2 for cell in cells)
+    if opens_unclosed:
+        return Damaged("a quoted field is never closed")
+    return [cell[1:-1] if cell[:1] == cell[-1:] == '"' else cell for cell in cells]

@@ -1,0 +1,97 @@
+"""The values of JSON Lines, of one long array or of documents back to back, one at a time."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
+
+_BETWEEN = re.compile(r"(?:[\s,\[\]\x1a\x1e]+|//[^\n]*\n)*+")
+_decode = json.JSONDecoder().raw_decode
+
+
+def json_values(chunks: Iterator[str]) -> Iterator[tuple[int, Any]]:
+    """Each value, or a `Damaged` in its place, with the line that it starts on."""
+    window = _Window(chunks)
+    while window.skip_to_value():
+        line = window.line
+        try:
+            yield line, window.value()
+        except Damaged as damage:
+            if window.failed:
+                raise
+            yield line, damage
+            window.skip_record()
+
+
+class _Window:
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self._chunks, self._text, self._at = chunks, "", 0
+        self._indent = ""
+        self.line = 1
+        self.failed = False
+        """Whether the file itself broke off, as opposed to a record in it."""
+
+    def skip_to_value(self) -> bool:
+        gap = ""
+        while True:
+            between = _BETWEEN.match(self._text, self._at)
+            assert between is not None
+            gap = (gap + between[0])[-200:]
+            self._advance(between.end())
+            if self._at < len(self._text):
+                self._indent = gap.rpartition("\n")[2] if "\n" in gap else ""
+                return True
+            if not self._read_more():
+                return False
+
+    def value(self) -> Any:
+        while True:
+            try:
+                value, end = _decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                # No token spans lines, so an error on the last line may be only the window's edge.
+                at_edge = self._text.find("\n", error.pos) < 0
+                if at_edge and len(self._text) - self._at > MAX_RECORD:
+                    raise too_large() from error
+                if at_edge and self._read_more():
+                    continue
+                line = self.line + self._text.count("\n", self._at, error.pos)
+                cause = f"bad JSON at line {line}: {error.msg.removesuffix(' at')}"
+                raise Damaged(cause, "truncated" if at_edge else "malformed") from error
+            except (RecursionError, ValueError) as error:
+                raise Damaged("bad JSON: nested too deeply, or a number too long") from error
+            if end - self._at > MAX_RECORD:
+                raise too_large()
+            self._advance(end)
+            return value
+
+    def skip_record(self) -> None:
+        """Go on at the next line that opens an object as far in as the damaged one did."""
+        opening = f"\n{self._indent.strip(',[')}{{"
+        while (found := self._text.find(opening, self._at)) < 0:
+            self._advance(max(self._at, len(self._text) - len(opening)))
+            if not self._read_more():
+                found = len(self._text)
+                break
+        self._advance(found)
+
+    def _advance(self, to: int) -> None:
+        self.line += self._text.count("\n", self._at, to)
+        self._at = to
+
+    def _read_more(self) -> bool:
+        """Doubles what is held, so that a long record is not parsed again for every chunk."""
+        held = [self._text[self._at :]]
+        added = 0
+        try:
+            while added <= len(held[0]) and (chunk := next(self._chunks, None)) is not None:
+                held.append(chunk)
+                added += len(chunk)
+        except Damaged:
+            self.failed = True
+            raise
+        if added:
+            self._text, self._at = "".join(held), 0
+        return added > 0

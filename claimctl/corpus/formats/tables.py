@@ -1,0 +1,168 @@
+"""From a table's cells to rows of patents, whether the table was CSV, a worksheet or flat JSON."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from claimctl.claims.numbering import read_label
+from claimctl.claims.references import parents
+from claimctl.corpus.formats.columns import (
+    Columns,
+    find_columns,
+    known_names,
+    looks_like_claim,
+    no_claim_column,
+)
+from claimctl.corpus.records import Origin, Row
+from claimctl.corpus.tally import Damaged, NotPatents
+
+SAMPLE_ROWS = 60
+_HEADER_WITHIN = 30
+_NULLS = frozenset({"", "null", "\\n", "nan", "none", "n/a", "#n/a", "na", "nat", "-", "0"})
+_UNSET = frozenset({"", "0", "0.0", "0,0", "false", "no", "n", "f", "-", "nan", "null"})
+_INTEGER = re.compile(r"\s*(?:claim\s*|clm-|')?0*([0-9]{1,4})(?:[.,]0*)?\s*", re.I)
+_DRESSED = re.compile(r"""="(.*)"|'(.*)|([0-9]+)[.,]0+""")
+_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+", re.I)
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The index of the header, which may stand under a title or notes."""
+    best, most = None, (0, 0)
+    for index, row in enumerate(rows[:_HEADER_WITHIN]):
+        cells = [cell for cell in row if cell.strip()]
+        if any(len(cell) > 100 or (len(cell) > 12 and looks_like_claim(cell)) for cell in cells):
+            if len(cells) > 1 or (best is not None and most[0]):
+                break
+        elif (merit := (known_names(cells), len(cells))) > most:
+            best, most = index, merit
+    return best
+
+
+def columns_under(
+    rows: Sequence[Sequence[str]], header: int | None, origin: Origin, where: str
+) -> Columns:
+    if header is None:
+        # With no header, a first column of single words is the id.
+        filled = [row for row in rows if len(row) > 1 and row[0].strip()]
+        has_id = bool(filled) and not any(" " in row[0].strip() for row in filled)
+        counts = has_id and all(_INTEGER.fullmatch(row[0]) for row in filled)
+        names = [f"column {n}" for n in range(1, max(map(len, rows), default=0) + 1)]
+        names[:has_id] = ["number" if counts else "id"] * has_id
+    else:
+        names, rows = list(rows[header]), rows[header + 1 :]
+    columns = find_columns(names, rows, where, origin.column)
+    if columns is None:
+        raise NotPatents(no_claim_column(names, where, origin.column))
+    return columns
+
+
+def read_rows(
+    rows: Iterable[tuple[int, Sequence[str]]],
+    header: Sequence[str],
+    columns: Columns,
+    origin: Origin,
+    where: str,
+    maker: "RowMaker",
+) -> Iterator[Row]:
+    """`where` ends with the word for a position, such as `line`."""
+    for position, cells in rows:
+        if cells == header or not any(map(str.strip, cells)):
+            continue
+        try:
+            yield from maker.rows(cells, columns, f"{where} {position}")
+        except Damaged as damage:
+            origin.tally.skip(f"{where} {position}", damage)
+
+
+class RowMaker:
+    """Reads one file's rows in order, since a row with no id may go on from the one above."""
+
+    def __init__(self, origin: Origin) -> None:
+        self._origin = origin
+        self._id, self._number, self._unnamed = "", 0, 0
+
+    def rows(self, cells: Sequence[str], columns: Columns, where: str) -> Iterator[Row]:
+        roles = columns.roles
+        if len(cells) != columns.width:
+            cells = _fitted(cells, columns)
+        field = {role: cells[index] for role, index in roles.items()}.get
+        text = (field("text") or "").strip()
+        if "text" in roles and len(text) < 5 and text.lower() in _NULLS:
+            self._origin.tally.omit("no_claims")
+            return
+        number = _integer(field("number"))
+        patent_id = _undressed(field("id") or "")
+        if not patent_id and not text:
+            raise Damaged("the row has no patent id")
+        if not patent_id:
+            patent_id = self._id_for(text, number)
+        elif patent_id != self._id:
+            self._number = 1
+        self._id = patent_id
+
+        flagged = [
+            code for i, code in columns.flags.items() if cells[i] != "0" and _is_set(cells[i])
+        ]
+        ipc = field("ipc") or ""
+        if "subclass" in roles:
+            ipc += f" {field('section', '')}{field('class', '').zfill(2)}{field('subclass')}"
+        yield Row(
+            patent_id,
+            text,
+            number,
+            _integer(field("sequence")),
+            field("depends_on") or "",
+            checked_date(field("date") or "", self._origin, where),
+            field("title") or "",
+            field("kind") or "",
+            "|".join([field("cpc") or "", *flagged]),
+            ipc,
+        )
+
+    def _id_for(self, text: str, number: int | None) -> str:
+        label = read_label(text)
+        if label and label.numbers:
+            number = label.numbers[-1]
+        elif number is None:
+            number = self._number + 1 if self._id and parents(text, self._number + 1) else 1
+        goes_on, self._number = self._id and number > self._number, number
+        if goes_on:
+            return self._id
+        self._unnamed += 1
+        return f"{self._origin.stem}:{self._unnamed}"
+
+
+def checked_date(text: str, origin: Origin, where: str) -> str:
+    if not text or origin.dates.observe(text):
+        return text
+    if text.strip().lower() not in _NULLS:
+        origin.tally.warn(where, f"{text[:40]!r} is not a date such as 2016-03-22", "left undated")
+    return ""
+
+
+def _fitted(cells: Sequence[str], columns: Columns) -> list[str]:
+    """Spreadsheets add and drop empty cells at a row's end; any other misfit shifts the text."""
+    text = columns.roles.get("text", columns.roles.get("id", 0))
+    cut_in_text = len(cells) == text + 1 < columns.width and not cells[text].rstrip().endswith(".")
+    if len(cells) <= text or cut_in_text or any(map(str.strip, cells[columns.width :])):
+        raise Damaged(f"the row has {len(cells)} fields, and the header {columns.width}")
+    return [*cells, *[""] * (columns.width - len(cells))]
+
+
+def _integer(cell: str | None) -> int | None:
+    match = _INTEGER.fullmatch(cell) if cell else None
+    return int(match[1]) if match else None
+
+
+def _is_set(cell: str) -> bool:
+    return cell.strip().lower() not in _UNSET
+
+
+def _undressed(cell: str) -> str:
+    """An id without what a spreadsheet puts around it: `="0700123"`, `'0700123`, `9289350.0`."""
+    cell = cell.strip()
+    if cell.isalnum():
+        return cell
+    if _ROUNDED.fullmatch(cell):
+        raise Damaged(f"a spreadsheet rounded the id to {cell}; format that column as text")
+    dressed = _DRESSED.fullmatch(cell)
+    return (dressed[dressed.lastindex or 0] if dressed and cell[-4:] != ",000" else cell).strip()

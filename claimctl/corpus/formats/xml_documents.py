@@ -1,0 +1,190 @@
+"""Cutting a stream of XML into documents, and parsing each on its own.
+
+The parser is never shown a DOCTYPE, so it has no DTD to load and no entity to expand.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from html.entities import html5
+from typing import Any
+from unicodedata import lookup
+
+from lxml import etree
+
+from claimctl.claims.patent import Patent
+from claimctl.corpus.decoding import whole
+from claimctl.corpus.formats.pasted import read_pasted
+from claimctl.corpus.formats.xml_patents import READERS, fragment_patent, page_text
+from claimctl.corpus.records import Origin
+from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
+
+_ROOT = re.compile(rf"<(/?)(?:{'|'.join(READERS)})(?:>|\s)")
+_LONGEST_TAG = max(map(len, READERS)) + 3
+_PROLOG = re.compile(r"<\?xml[^>]*>|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*>|>)", re.S)
+_REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]{0,60});")
+_CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
+_DECLARATION = re.compile(r"""<!ENTITY\s+([^\s%]+)\s+(?:(["'])([^&<%"']{0,100})\2)?""")
+_GREEK = zip(
+    [
+        "a",
+        "b",
+        "g",
+        "d",
+        "e",
+        "z",
+        "ee",
+        "th",
+        "i",
+        "k",
+        "l",
+        "m",
+        "n",
+        "x",
+        "o",
+        "p",
+        "r",
+        "s",
+        "t",
+        "u",
+        "ph",
+        "kh",
+        "ps",
+        "oh",
+    ],
+    [
+        "alpha",
+        "beta",
+        "gamma",
+        "delta",
+        "epsilon",
+        "zeta",
+        "eta",
+        "theta",
+        "iota",
+        "kappa",
+        "lamda",
+        "mu",
+        "nu",
+        "xi",
+        "omicron",
+        "pi",
+        "rho",
+        "sigma",
+        "tau",
+        "upsilon",
+        "phi",
+        "chi",
+        "psi",
+        "omega",
+    ],
+    strict=True,
+)
+# The DTDs of 2001 to 2004 use ISO 8879's names, all of which HTML took over but for `&agr;`'s set.
+_CHARACTERS = {name[:-1]: text for name, text in html5.items() if name.endswith(";")} | {
+    f"{spelled}gr": lookup(f"greek {case} letter {name}")
+    for short, name in _GREEK
+    for spelled, case in ((short, "small"), (short.upper(), "capital"))
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Document:
+    line: int
+    prolog: str
+    content: str | Damaged
+
+
+def read_xml(head: str, text: Iterator[str], origin: Origin) -> Iterator[Patent]:
+    if not _ROOT.search(head):
+        if re.search(r"<(?:html|body)[\s>]", head[:5000], re.I):
+            yield from read_pasted(page_text(whole(text)), origin)
+            return
+        if re.search(r"<claim(?:s|-text)?[\s>]", head):
+            markup = whole(text)
+            root = _parse(f"<claims>{_PROLOG.sub('', markup, count=2)}</claims>", markup, 1)
+            yield fragment_patent(root, origin)
+            return
+    for document in _documents(text):
+        try:
+            if isinstance(document.content, Damaged):
+                raise document.content
+            root = _parse(document.content, document.prolog, document.line)
+            yield READERS[root.tag](root, origin.tally)
+        except Damaged as damage:
+            origin.tally.skip(f"{origin.name}, line {document.line}", damage)
+
+
+def _documents(text: Iterator[str]) -> Iterator[_Document]:
+    line, prolog, inside = 1, "", False
+    for stretch, newlines, tag in _stretches(text):
+        closes = tag.startswith("</")
+        if inside and not closes:
+            yield _Document(line, "", Damaged("the document is cut short", "truncated"))
+        elif inside and stretch is not None:
+            yield _Document(line, prolog, stretch + tag.rstrip().rstrip(">") + ">")
+        elif inside:
+            yield _Document(line, "", too_large("the document"))
+        elif closes:
+            yield _Document(line, "", Damaged("the document's start is missing"))
+        line, inside = line + newlines, not closes
+        prolog = (stretch or "").rpartition("<?xml ")[2]
+
+
+def _stretches(text: Iterator[str]) -> Iterator[tuple[str | None, int, str]]:
+    """What lies before each root tag (None if too long), its count of lines, and that tag."""
+    held: list[str] = []
+    size = newlines = 0
+    rest = ""
+    for chunk in text:
+        buffer, start = rest + chunk, 0
+        for tag in _ROOT.finditer(buffer):
+            piece = buffer[start : tag.start()]
+            fits = size + len(piece) <= MAX_RECORD
+            yield "".join([*held, piece]) if fits else None, newlines + piece.count("\n"), tag[0]
+            held, size, newlines, start = [tag[0]], 0, tag[0].count("\n"), tag.end()
+        # The end of a chunk may hold the start of a tag.
+        safe = max(start, len(buffer) - _LONGEST_TAG)
+        piece, rest = buffer[start:safe], buffer[safe:]
+        size, newlines = size + len(piece), newlines + piece.count("\n")
+        if size <= MAX_RECORD:
+            held.append(piece)
+    yield None, 0, ""
+
+
+def _parse(content: str, prolog: str, line: int) -> Any:
+    if _REFERENCE.search(content):
+        content = _with_characters(content, prolog)
+    parser = etree.XMLParser(
+        resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    try:
+        root = etree.fromstring(content.encode(), parser)
+    except etree.XMLSyntaxError as error:
+        cause = re.sub(r",? line \d+(?:, column \d+)?", "", error.msg or "").strip()
+        raise Damaged(f"bad XML at line {line + (error.lineno or 1) - 1}: {cause}") from error
+    if root.tag.startswith("{"):
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def _with_characters(content: str, prolog: str) -> str:
+    declared = {
+        name: value if quote else None for name, quote, value in _DECLARATION.findall(prolog)
+    }
+
+    def replace(reference: re.Match[str]) -> str:
+        name = reference[1]
+        value = declared.get(name, _CHARACTERS.get(name, reference[0]))
+        if value is None:
+            raise Damaged(
+                f"the entity &{name}; is external, nested or long, and is never expanded",
+                "unsafe_entity",
+            )
+        return escape(value)
+
+    parts = _CDATA.split(content)
+    parts[::2] = [_REFERENCE.sub(replace, part) for part in parts[::2]]
+    return "".join(parts)

@@ -1,0 +1,107 @@
+"""Building a corpus from patent files. An existing one is replaced in one step, or not at all."""
+
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from claimctl.corpus.database import Spool, literal, open_database
+from claimctl.corpus.fields import identity
+from claimctl.corpus.layout import COLUMN_LIST, COLUMNS, CORPUS, PATENTS_FILE, to_row
+from claimctl.corpus.reading import Reader
+from claimctl.corpus.selection import EVERYTHING, Selection
+from claimctl.corpus.tally import Tally
+from claimctl.files import atomic_folder, sha256_of
+
+# About 60 MB of text, which is what a reader must hold at once.
+_ROW_GROUP = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class Imported:
+    patents: int
+    claims: int
+    design_and_plant: int
+    """Among `patents`; they are stored, but never trained on."""
+    skipped: dict[str, int]
+
+
+def import_corpus(
+    paths: Sequence[Path],
+    folder: Path,
+    *,
+    column: str | None = None,
+    selection: Selection = EVERYTHING,
+    day_first: bool | None = None,
+    tally: Tally | None = None,
+    advance: Callable[[float], None] = lambda patents: None,
+) -> Imported:
+    CORPUS.check_replaceable(folder)
+    if CORPUS.holds(folder):
+        _check_is_ours(folder)
+    tally = tally or Tally()
+    with atomic_folder(folder) as draft:
+        with open_database(draft) as database:
+            spool = Spool(database, "patents", {"key": "VARCHAR", "position": "BIGINT", **COLUMNS})
+            reader = Reader(tally, column, selection, day_first, draft, folder.resolve())
+            for patent in reader.patents(paths):
+                spool.add({"key": identity(patent.id), "position": spool.count, **to_row(patent)})
+                advance(1)
+            read = spool.finish()
+            kept = f"{read} WHERE position IN (SELECT min(position) FROM {read} GROUP BY key)"
+            database.connection.execute(
+                f"""COPY (SELECT {COLUMN_LIST} FROM {kept} ORDER BY position)
+                    TO {literal(draft / PATENTS_FILE)}
+                    (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {_ROW_GROUP})"""
+            )
+            ((patents, claims, others, cancelled),) = database.rows(
+                f"""SELECT count(*), sum(len(claims)), count(*) FILTER (kind <> 'utility'),
+                        sum(len(cancelled))
+                    FROM {kept}"""
+            )
+        tally.omit("duplicate", spool.count - patents)
+        tally.omit("cancelled", cancelled)
+        imported = Imported(patents, claims, others, dict(sorted(tally.skipped.items())))
+        _write_manifest(draft, imported, paths, selection)
+        _carry_over(folder, draft)
+    return imported
+
+
+def _check_is_ours(folder: Path) -> None:
+    """Someone else's `corpus.json` does not make a folder ours; a damaged one of ours does."""
+    if not (folder / PATENTS_FILE).exists():
+        CORPUS.read(folder)
+
+
+def _write_manifest(
+    draft: Path, imported: Imported, paths: Sequence[Path], selection: Selection
+) -> None:
+    sources = [
+        {
+            "name": path.name.encode(errors="replace").decode(),
+            "bytes": path.stat().st_size if path.is_file() else None,
+        }
+        for path in paths
+    ]
+    filters = {
+        "since": selection.since and selection.since.isoformat(),
+        "until": selection.until and selection.until.isoformat(),
+        "cpc": selection.cpc,
+    }
+    digest = sha256_of(draft / PATENTS_FILE)
+    CORPUS.write(
+        draft, {**asdict(imported), "sources": sources, "filters": filters, "sha256": digest}
+    )
+
+
+def _carry_over(folder: Path, draft: Path) -> None:
+    """Whatever else the user keeps in the corpus's folder outlives the corpus."""
+    if folder.is_dir():
+        ours = [CORPUS.filename, PATENTS_FILE]
+        shutil.copytree(
+            folder,
+            draft,
+            symlinks=True,
+            ignore=lambda parent, _: ours if Path(parent) == folder else [],
+            dirs_exist_ok=True,
+        )

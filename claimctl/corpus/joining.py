@@ -1,0 +1,118 @@
+"""Tables' rows into patents. DuckDB brings each patent's rows together, out of core."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
+
+from claimctl.claims.numbering import number_claims
+from claimctl.claims.patent import Claim, Patent
+from claimctl.claims.references import parents
+from claimctl.corpus.database import Database, Spool
+from claimctl.corpus.fields import identity, subclasses_in
+from claimctl.corpus.formats.pasted import claims_in_field
+from claimctl.corpus.records import Origin, Row, make_patent
+from claimctl.corpus.selection import Selection
+from claimctl.corpus.tally import Damaged, Tally
+from claimctl.errors import InputError
+
+_COLUMNS = {
+    "key": "VARCHAR",
+    "position": "BIGINT",
+    "origin": "INTEGER",
+    **{name: "INTEGER" if name in ("number", "sequence") else "VARCHAR" for name in Row._fields},
+}
+_SEVERAL_CLAIMS = re.compile(r"[.)]\s*(?:Claim )?\d{1,4}\s?[.):]\s*(?:\(|The |An? )")
+_HEADED = re.compile(r"(?:what is claimed|(?:i|we) claim|the invention claimed|claims\b)", re.I)
+_PARENT = re.compile(r"(?<![0-9.])(?<!^-)0*([1-9][0-9]{0,3})\b")
+
+
+class Join:
+    def __init__(self, database: Database, tally: Tally) -> None:
+        self._database, self._tally = database, tally
+        self._spool = Spool(database, "rows", _COLUMNS)
+        self._origins: list[Origin] = []
+        self._asked: set[int] = set()
+
+    def add(self, row: Row, origin: Origin) -> None:
+        if not self._origins or self._origins[-1] is not origin:
+            self._origins.append(origin)
+        values = (identity(row.id), self._spool.count, len(self._origins) - 1, *row)
+        self._spool.add(dict(zip(_COLUMNS, values, strict=True)))
+
+    def patents(self, selection: Selection) -> Iterator[Patent]:
+        """In the order of each patent's first claim. Facts about other patents are left out."""
+        rows = self._spool.finish()
+        joined = self._database.rows(
+            f"""SELECT first, origin, {", ".join(f'"{name}"' for name in Row._fields)}
+                FROM {rows} JOIN (
+                    SELECT key, min(position) AS first FROM {rows} WHERE text <> '' GROUP BY key
+                ) USING (key)
+                ORDER BY first, position"""
+        )
+        for _, group in groupby(joined, itemgetter(0)):
+            parts = [(values[1], Row(*values[2:])) for values in group]
+            try:
+                if patent := self._patent(parts, selection):
+                    yield patent
+            except Damaged as damage:
+                self._tally.skip(self._origins[parts[0][0]].name, damage)
+
+    def _patent(self, parts: list[tuple[int, Row]], selection: Selection) -> Patent | None:
+        rows = [row for _, row in parts]
+        dated = next(((index, row.date) for index, row in parts if row.date), None)
+        published = None
+        if dated:
+            self._check_order(*dated, needed=bool(selection.since or selection.until))
+            published = self._origins[dated[0]].dates.read(dated[1])
+        classes = subclasses_in(row.cpc for row in rows) or subclasses_in(row.ipc for row in rows)
+        if not selection.admits(published, classes):
+            self._tally.omit("filtered_out")
+            return None
+        written = [row for row in rows if row.text]
+        distinct = list({(row.number, row.sequence, row.text): row for row in written}.values())
+        self._tally.omit("duplicate", len(written) - len(distinct))
+        return make_patent(
+            written[0].id,
+            *_claims(distinct),
+            cpc=classes,
+            published=published,
+            title=next((row.title for row in rows if row.title), ""),
+            kind=next((row.kind for row in rows if row.kind), ""),
+        )
+
+    def _check_order(self, index: int, written: str, needed: bool) -> None:
+        origin = self._origins[index]
+        if index not in self._asked and origin.dates.is_ambiguous(written):
+            self._asked.add(index)
+            fault = (
+                f"dates such as {written!r} may have the day or the month first; "
+                "say which with `data import --day-first` or `--month-first`"
+            )
+            if needed:
+                raise InputError(f"{origin.name}: {fault}")
+            self._tally.warn(origin.name, fault, "left undated")
+
+
+def _claims(rows: Sequence[Row]) -> tuple[tuple[Claim, ...], tuple[int, ...]]:
+    only = rows[0]
+    if len(rows) == 1 and only.number is None and only.sequence is None and not only.depends_on:
+        if _SEVERAL_CLAIMS.search(only.text) or _HEADED.match(only.text):
+            return claims_in_field(only.text)
+    # PatentsView counts its sequence from 0 in some releases and from 1 in others.
+    shift = any(row.sequence == 0 for row in rows)
+    numbered = [
+        (row.number or (None if row.sequence is None else row.sequence + shift), row)
+        for row in rows
+    ]
+    if all(number for number, _ in numbered):
+        numbered.sort(key=itemgetter(0))
+    claims, cancelled = number_claims((number, row.text, _parents(row)) for number, row in numbered)
+    return tuple(sorted(claims, key=lambda claim: claim.number)), cancelled
+
+
+def _parents(row: Row) -> list[int]:
+    # A bare 1 may mean "yes, dependent", so the text has the first word.
+    if row.depends_on.strip() == "1" and parents(row.text):
+        return []
+    return [int(number) for number in _PARENT.findall(row.depends_on)]

@@ -1,0 +1,40 @@
+"""The stored form of a corpus: a manifest, and one Parquet file with a row for each patent."""
+
+from typing import Any
+
+from claimctl.claims.patent import Claim, Patent
+from claimctl.manifest import Format
+
+CORPUS = Format("corpus", 1, "corpus.json")
+PATENTS_FILE = "patents.parquet"
+COLUMNS = {
+    "id": "VARCHAR",
+    "claims": "STRUCT(number INTEGER, text VARCHAR, depends_on INTEGER[])[]",
+    "cancelled": "INTEGER[]",
+    "subclasses": "VARCHAR[]",
+    "date": "DATE",
+    "title": "VARCHAR",
+    "kind": "VARCHAR",
+}
+COLUMN_LIST = ", ".join(COLUMNS)
+
+
+def to_row(patent: Patent) -> dict[str, Any]:
+    return {
+        "id": patent.id,
+        "claims": [
+            {"number": claim.number, "text": claim.text, "depends_on": claim.depends_on}
+            for claim in patent.claims
+        ],
+        "cancelled": patent.cancelled,
+        "subclasses": patent.subclasses,
+        "date": patent.date and patent.date.isoformat(),
+        "title": patent.title,
+        "kind": patent.kind,
+    }
+
+
+def from_row(row: tuple[Any, ...]) -> Patent:
+    patent_id, stored, cancelled, subclasses, date, title, kind = row
+    claims = tuple(Claim(c["number"], c["text"], tuple(c["depends_on"])) for c in stored)
+    return Patent(patent_id, claims, tuple(cancelled), tuple(subclasses), date, title, kind)

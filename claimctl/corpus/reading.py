@@ -1,0 +1,157 @@
+"""Any mix of patent files, read as one stream of patents."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+
+from claimctl.claims.patent import Patent
+from claimctl.corpus.database import open_database
+from claimctl.corpus.dates import DateOrder
+from claimctl.corpus.fields import identity
+from claimctl.corpus.formats.detect import read_source
+from claimctl.corpus.joining import Join
+from claimctl.corpus.layout import CORPUS
+from claimctl.corpus.records import Origin, Record, Row
+from claimctl.corpus.selection import EVERYTHING, Selection
+from claimctl.corpus.sources import Source, files_under, unpack
+from claimctl.corpus.store import stored_patents
+from claimctl.corpus.tally import Damaged, NotPatents, Tally
+from claimctl.errors import InputError
+
+_EXPECTED = (
+    "expected USPTO or EPO XML, APS text, JSON or a table with claim text, a corpus folder, "
+    "or claims in a text or Word file, such as `1. A kettle comprising ...`"
+)
+
+
+def read_patents(
+    paths: Sequence[Path],
+    *,
+    column: str | None = None,
+    strict: bool = False,
+    selection: Selection = EVERYTHING,
+    tally: Tally | None = None,
+) -> Iterator[Patent]:
+    """Patents in the files' order, then those from tables, which wait to be joined.
+
+    `-` is standard input. What is left out is counted in `tally`, and a damaged record is named
+    there and logged; with `strict` it raises `InputError` instead.
+    """
+    tally = tally or Tally()
+    tally.strict |= strict
+    seen: set[str] = set()
+    for patent in Reader(tally, column, selection).patents(paths):
+        if (key := identity(patent.id)) in seen:
+            tally.omit("duplicate")
+        else:
+            seen.add(key)
+            tally.omit("cancelled", len(patent.cancelled))
+            yield patent
+
+
+@dataclass
+class Reader:
+    """One read, with duplicates left in."""
+
+    tally: Tally
+    column: str | None = None
+    selection: Selection = EVERYTHING
+    day_first: bool | None = None
+    workspace: Path | None = None
+    """Where joins spill, if not in the system's temporary folder."""
+    ignore: Path | None = None
+    """A folder that is not read when it is merely found inside another."""
+    _stems: dict[str, str] = field(default_factory=dict)
+
+    def patents(self, paths: Sequence[Path]) -> Iterator[Patent]:
+        found = False
+        for patent in self._joined(paths):
+            if not patent.claims:
+                self.tally.omit("no_claims")
+                self.tally.omit("cancelled", len(patent.cancelled))
+            elif not self.selection.admits(patent.date, patent.subclasses):
+                self.tally.omit("filtered_out")
+            else:
+                found = True
+                yield patent
+        if not found:
+            raise InputError(self._why_none(paths))
+
+    def _joined(self, paths: Sequence[Path]) -> Iterator[Patent]:
+        for path in paths:
+            if str(path) != "-" and not path.exists():
+                raise InputError(f"cannot read {path}: there is no such file or folder")
+        with ExitStack() as stack:
+            join = None
+            for path in paths:
+                for record, origin in self._checked(path):
+                    if isinstance(record, Patent):
+                        yield record
+                    elif origin:
+                        if join is None:
+                            database = stack.enter_context(open_database(self.workspace))
+                            join = Join(database, self.tally)
+                        join.add(record, origin)
+            if join:
+                yield from join.patents(self.selection)
+
+    def _checked(self, path: Path) -> Iterator[tuple[Record, Origin | None]]:
+        """A named file or folder must hold something; a stray file inside one need not."""
+        faults, found = self.tally.fault_count, False
+        refusals: list[str] = []
+        for record, origin in self._records(path, refusals):
+            found = found or isinstance(record, Row) or bool(record.claims or record.cancelled)
+            yield record, origin
+        if not found and self.tally.fault_count == faults:
+            if len(refusals) == 1:
+                raise InputError(refusals[0])
+            raise InputError(f"{_name(path)} holds no claims; {_EXPECTED}")
+
+    def _records(self, path: Path, refusals: list[str]) -> Iterator[tuple[Record, Origin | None]]:
+        for file in files_under(path, CORPUS.holds):
+            if not file.is_dir():
+                for source in unpack(file, self.tally):
+                    yield from self._from_source(source, refusals)
+            elif file == path or file.resolve() != self.ignore:
+                yield from ((patent, None) for patent in stored_patents(file))
+
+    def _from_source(self, source: Source, refusals: list[str]) -> Iterator[tuple[Record, Origin]]:
+        dates = DateOrder(self.day_first)
+        origin = Origin(source.name, self._stem(source.name), self.tally, self.column, dates)
+        faults, empty = self.tally.fault_count, True
+        try:
+            for record in read_source(source, origin):
+                empty = False
+                yield record, origin
+        except Damaged as damage:
+            self.tally.skip(source.name, damage)
+        except NotPatents as refusal:
+            refusals.append(str(refusal))
+        if empty and self.tally.fault_count == faults:
+            self.tally.omit("not_patents")
+
+    def _stem(self, name: str) -> str:
+        stem = "stdin" if name == "standard input" else PurePath(name.removesuffix(".gz")).stem
+        return stem if self._stems.setdefault(stem, name) == name else name
+
+    def _why_none(self, paths: Sequence[Path]) -> str:
+        names = ", ".join(map(_name, paths[:3])) + (" and others" if len(paths) > 3 else "")
+        skipped = self.tally.skipped
+        if skipped["filtered_out"]:
+            return f"none of the {skipped['filtered_out']:,} patents in {names} passes the filters"
+        if self.tally.faults:
+            return f"no claims could be read: {self.tally.faults[0]}"
+        if skipped["cancelled"]:
+            return f"{names} holds no claims but cancelled ones"
+        if skipped["no_claims"]:
+            return f"{names} holds no claims; {_EXPECTED}"
+        wanted = f"no column {self.column!r}" if self.column else "no column of claim text"
+        return (
+            f"{names} holds no claims: it has facts about patents, but {wanted}; "
+            "add the table of claims, or name the column with --column"
+        )
+
+
+def _name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)

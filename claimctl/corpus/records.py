@@ -1,0 +1,67 @@
+"""What the format readers are given and what they yield."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+from claimctl.claims.patent import Claim, Patent
+from claimctl.corpus.dates import DateOrder
+from claimctl.corpus.fields import kind_of, subclasses_in
+from claimctl.corpus.tally import MAX_CLAIM, Tally, too_large
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """The file being read."""
+
+    name: str
+    stem: str
+    """Stands for the id of patents that have none; no other file of the same read has it."""
+    tally: Tally
+    column: str | None
+    dates: DateOrder
+
+
+class Row(NamedTuple):
+    """Part of a patent, from a table: claims, facts, or both. Rows are joined by patent id."""
+
+    id: str
+    text: str = ""
+    number: int | None = None
+    sequence: int | None = None
+    depends_on: str = ""
+    date: str = ""
+    """As written, since a later row may show whether the day comes first."""
+    title: str = ""
+    kind: str = ""
+    cpc: str = ""
+    ipc: str = ""
+
+
+Record = Patent | Row
+
+
+def make_patent(
+    patent_id: str,
+    claims: tuple[Claim, ...],
+    cancelled: tuple[int, ...],
+    *,
+    cpc: Iterable[str] = (),
+    ipc: Iterable[str] = (),
+    published: date | None = None,
+    title: str = "",
+    kind: str = "",
+) -> Patent:
+    for claim in claims:
+        if len(claim.text) > MAX_CLAIM:
+            raise too_large(f"claim {claim.number} of {patent_id}", MAX_CLAIM)
+    return Patent(
+        patent_id,
+        claims,
+        cancelled,
+        subclasses_in(cpc) or subclasses_in(ipc),
+        published,
+        " ".join(title.split()),
+        kind_of(patent_id, claims, kind),
+    )

@@ -1,0 +1,186 @@
+"""From paths to streams of bytes: folders, archives and compression, whatever their names."""
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Literal
+
+from claimctl.corpus.tally import Damaged, Tally
+from claimctl.errors import InputError
+
+MAX_EXPANSION = 200
+"""Patent files shrink about tenfold, and a bomb a thousandfold."""
+_ALLOWANCE = 32_000_000
+_MAX_NESTING = 4
+_CHUNK = 1 << 18
+
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh91AY": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One file's content. It can be read only until the next source is asked for."""
+
+    name: str
+    stream: IO[bytes]
+    office: Literal["docx", "xlsx"] | None = None
+
+    def chunks(self) -> Iterator[bytes]:
+        read: Callable[[int], bytes] = getattr(self.stream, "read1", self.stream.read)
+        return iter(lambda: read(_CHUNK), b"")
+
+
+def files_under(path: Path, is_leaf: Callable[[Path], bool]) -> Iterator[Path]:
+    """In name order, without hidden files. Links to folders are not followed, as they may loop."""
+    if not path.is_dir() or is_leaf(path):
+        yield path
+        return
+    for entry in sorted(path.iterdir()):
+        if not _is_hidden(entry.name) and (
+            entry.is_file() or (entry.is_dir() and not entry.is_symlink())
+        ):
+            yield from files_under(entry, is_leaf)
+
+
+def unpack(path: Path, tally: Tally) -> Iterator[Source]:
+    if str(path) == "-":
+        yield from _Unpacker("standard input", tally).sources(sys.stdin.buffer)
+        return
+    name = os.fsencode(path).decode(errors="replace")
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"cannot read {name}: {error.strerror}") from error
+    with file:
+        yield from _Unpacker(name, tally).sources(file)
+
+
+class _Metered(io.RawIOBase):
+    """Reports each read's size, and turns a decompressor's many errors into one."""
+
+    def __init__(self, stream: IO[bytes], report: Callable[[int], None]) -> None:
+        self._read: Callable[[int], bytes] = getattr(stream, "read1", stream.read)
+        self._report = report
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._read(len(buffer))
+        except _BROKEN as error:
+            reason: Any = "truncated" if isinstance(error, EOFError) else "malformed"
+            raise Damaged(f"the rest of the file cannot be unpacked: {error}", reason) from error
+        self._report(len(data))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class _Unpacker:
+    """Opens one file. All its layers draw on one allowance, so nesting hides no bomb."""
+
+    def __init__(self, name: str, tally: Tally) -> None:
+        self._name, self._tally, self._allowance = name, tally, _ALLOWANCE
+
+    def sources(self, file: IO[bytes]) -> Iterator[Source]:
+        if file.seekable() and file.tell() == 0:
+            is_zip = file.read(4) == b"PK\x03\x04"
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
+            if is_zip:
+                self._earn(size)
+                return self._guarded(self._name, self._zip(self._name, file, 0))
+        return self._guarded(self._name, self._layer(self._name, file, 0, self._earn))
+
+    def _earn(self, size: int) -> None:
+        self._allowance += MAX_EXPANSION * size
+
+    def _spend(self, size: int) -> None:
+        self._allowance -= size
+        if self._allowance < 0:
+            raise InputError(
+                f"{self._name} expands more than {MAX_EXPANSION} times, as a zip bomb does; "
+                "if you trust it, unpack it first"
+            )
+
+    def _guarded(self, name: str, sources: Iterator[Source]) -> Iterator[Source]:
+        try:
+            yield from sources
+        except Damaged as damage:
+            self._tally.skip(name, damage)
+        except (*_BROKEN, ValueError, NotImplementedError) as error:
+            self._tally.skip(name, Damaged(f"the archive is damaged or cut short: {error}"))
+
+    def _layer(
+        self, name: str, file: IO[bytes], depth: int, report: Callable[[int], None]
+    ) -> Iterator[Source]:
+        if depth > _MAX_NESTING:
+            raise InputError(f"{name} is packed more than {_MAX_NESTING} deep; unpack it first")
+        stream = io.BufferedReader(_Metered(file, report), _CHUNK)
+        head = stream.peek(512)
+        opener = next((o for magic, o in _DECOMPRESSORS.items() if head.startswith(magic)), None)
+        if opener:
+            yield from self._layer(name, opener(stream), depth + 1, self._spend)
+        elif head.startswith(b"PK\x03\x04"):
+            with tempfile.TemporaryFile() as seekable:
+                shutil.copyfileobj(stream, seekable)
+                yield from self._zip(name, seekable, depth)
+        elif head[257:263] in (b"ustar\0", b"ustar "):
+            yield from self._tar(name, stream, depth)
+        else:
+            yield Source(name, stream)
+
+    def _zip(self, name: str, file: IO[bytes], depth: int) -> Iterator[Source]:
+        with zipfile.ZipFile(file) as archive:
+            # A member yields no more than its stated size, so the whole is paid for at once.
+            self._spend(sum(member.file_size for member in archive.infolist()))
+            names = set(archive.namelist())
+            if "word/document.xml" in names or "xl/workbook.xml" in names:
+                yield Source(name, file, "xlsx" if "xl/workbook.xml" in names else "docx")
+                return
+            if "mimetype" in names and "content.xml" in names:
+                yield Source(name, io.BytesIO(b"PK\x03\x04"))
+                return
+            for member in archive.infolist():
+                if not member.is_dir() and not _is_hidden(member.filename):
+                    inner = f"{name}/{member.filename}"
+                    yield from self._guarded(inner, self._member(inner, archive, member, depth))
+
+    def _member(
+        self, name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo, depth: int
+    ) -> Iterator[Source]:
+        if member.flag_bits & 1:
+            raise InputError(f"{name} needs a password; unpack it first")
+        with archive.open(member) as file:
+            yield from self._layer(name, file, depth + 1, lambda size: None)
+
+    def _tar(self, name: str, stream: IO[bytes], depth: int) -> Iterator[Source]:
+        with tarfile.open(fileobj=stream, mode="r|", errors="replace") as archive:
+            for member in archive:
+                if member.isfile() and not member.issparse() and not _is_hidden(member.name):
+                    inner, file = f"{name}/{member.name}", archive.extractfile(member)
+                    assert file is not None
+                    layer = self._layer(inner, file, depth + 1, lambda size: None)
+                    yield from self._guarded(inner, layer)
+
+
+def _is_hidden(name: str) -> bool:
+    """Also what macOS adds to archives, and the lock file of an open Office document."""
+    parts = (part for part in PurePosixPath(name).parts if part != "..")
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in parts)

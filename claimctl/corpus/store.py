@@ -1,0 +1,96 @@
+"""Reading a stored corpus: in its own order, shuffled for training, or summed up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from claimctl.claims.patent import Patent
+from claimctl.corpus.database import Database, Unreadable, open_database, pattern
+from claimctl.corpus.layout import COLUMN_LIST, CORPUS, PATENTS_FILE, from_row
+from claimctl.corpus.selection import EVERYTHING, Selection
+from claimctl.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    patents: int
+    claims: int
+    independent_claims: int
+    claims_with_breaks: int
+    cancelled_claims: int
+    undated_patents: int
+    unclassified_patents: int
+    first_date: str | None
+    last_date: str | None
+    subclasses: int
+    by_kind: dict[str, int]
+    by_year: dict[str, int]
+    by_section: dict[str, int]
+    """A patent counts once in each of its sections."""
+    skipped: dict[str, int]
+    """What the import left out."""
+
+
+class Corpus:
+    def __init__(self, folder: Path, database: Database, selection: Selection = EVERYTHING) -> None:
+        self._folder, self._database = folder, database
+        self._manifest = CORPUS.read(folder)
+        file = f"read_parquet({pattern(folder / PATENTS_FILE)}, hive_partitioning = false)"
+        self._chosen = f"(SELECT {COLUMN_LIST} FROM {file} WHERE {selection.as_sql()})"
+        if not (folder / PATENTS_FILE).is_file():
+            raise InputError(f"the corpus {folder} has lost its {PATENTS_FILE}; import it again")
+
+    def patents(self, *, seed: int = 0) -> Iterator[Patent]:
+        """Every utility patent, in the order of md5("<seed>:<id>")."""
+        return self._select(f"WHERE kind = 'utility' ORDER BY md5('{seed:d}:' || id)")
+
+    def stored(self) -> Iterator[Patent]:
+        """Every patent of any kind, in the order of the import."""
+        return self._select("")
+
+    def statistics(self) -> Statistics:
+        def claims_where(test: str) -> str:
+            return f"coalesce(sum(len(list_filter(claims, lambda c: {test}))), 0)"
+
+        (totals,) = self._rows(
+            f"""SELECT count(*), coalesce(sum(len(claims)), 0),
+                    {claims_where("len(c.depends_on) = 0")},
+                    {claims_where("contains(c.text, chr(10))")},
+                    coalesce(sum(len(cancelled)), 0), count(*) - count(date),
+                    count(*) FILTER (len(subclasses) = 0),
+                    min(date)::VARCHAR, max(date)::VARCHAR
+                FROM {self._chosen}"""
+        )
+        sections = "unnest(list_distinct(list_transform(subclasses, lambda s: s[1])))"
+        return Statistics(
+            *totals[:9],
+            subclasses=len(self._count_by("unnest(subclasses)")),
+            by_kind=self._count_by("kind"),
+            by_year=self._count_by("year(date)"),
+            by_section=self._count_by(sections),
+            skipped=self._manifest.get("skipped", {}),
+        )
+
+    def _count_by(self, value: str) -> dict[str, int]:
+        counts = self._rows(
+            f"""SELECT value::VARCHAR, count(*) FROM (SELECT {value} AS value FROM {self._chosen})
+                WHERE value IS NOT NULL GROUP BY value ORDER BY value"""
+        )
+        return dict(counts)
+
+    def _select(self, clauses: str) -> Iterator[Patent]:
+        return map(from_row, self._rows(f"FROM {self._chosen} {clauses}"))
+
+    def _rows(self, query: str) -> Iterator[tuple[Any, ...]]:
+        try:
+            yield from self._database.rows(query)
+        except Unreadable as error:
+            raise InputError(
+                f"the corpus {self._folder} is damaged ({error}); import it again"
+            ) from error
+
+
+def stored_patents(folder: Path) -> Iterator[Patent]:
+    with open_database() as database:
+        yield from Corpus(folder, database).stored()

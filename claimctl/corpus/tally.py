@@ -1,0 +1,65 @@
+"""What a read left out and why, so that every record is accounted for."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from claimctl.errors import InputError
+
+MAX_RECORD = 32_000_000
+"""Characters in an XML document, a JSON record, a table's row or a text file."""
+MAX_CLAIM = 500_000
+_MOST_NOTICES = 20
+
+Damage = Literal["malformed", "truncated", "too_large", "unsafe_entity"]
+Omission = Literal[
+    "cancelled", "not_english", "duplicate", "no_claims", "not_patents", "filtered_out"
+]
+
+
+class Damaged(Exception):
+    """A record, or the rest of a file, cannot be read. Whoever knows its position reports it."""
+
+    def __init__(self, detail: str, reason: Damage = "malformed") -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
+class NotPatents(InputError):
+    """A file is of no format that is read: an error if it was named, a stray if in a folder."""
+
+
+def too_large(what: str = "the record", limit: int = MAX_RECORD) -> Damaged:
+    return Damaged(f"{what} is over the limit of {limit:,} characters", "too_large")
+
+
+@dataclass
+class Tally:
+    notify: Callable[[str], None] = logging.getLogger("claimctl.corpus").warning
+    """Is told of the first faults. With logging not set up, they go to standard error."""
+    strict: bool = False
+    skipped: Counter[str] = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+    """The first faults, each with its file and position."""
+    fault_count: int = 0
+
+    def omit(self, reason: Omission, count: int = 1) -> None:
+        if count:
+            self.skipped[reason] += count
+
+    def skip(self, where: str, damage: Damaged) -> None:
+        self.warn(where, str(damage), "skipped")
+        self.skipped[damage.reason] += 1
+
+    def warn(self, where: str, fault: str, outcome: str) -> None:
+        message = "".join(c if c.isprintable() else "\ufffd" for c in f"{where}: {fault}"[:500])
+        if self.strict:
+            raise InputError(message)
+        self.fault_count += 1
+        if self.fault_count <= _MOST_NOTICES:
+            self.faults.append(message)
+            self.notify(f"warning: {message} ({outcome})")
+        elif self.fault_count == _MOST_NOTICES + 1:
+            self.notify("warning: further faults are counted, but not listed")
