@@ -30,6 +30,7 @@ _SPANS = (
     "move the valve to the first position in response to the predicted temperature exceeding a "
     "threshold.",
 )
+SAMPLE_PAIRS = tuple(pairwise(_SPANS))
 
 
 class Target(StrEnum):
@@ -56,7 +57,7 @@ class Workload:
     sampling: Sampling
     claims_per_request: int = 1
     pairs_per_request: int = 8
-    pairs: Sequence[tuple[str, str]] = tuple(pairwise(_SPANS))
+    pairs: Sequence[tuple[str, str]] = SAMPLE_PAIRS
     timeout: float = 120.0
 
     def __post_init__(self) -> None:
