@@ -1,7 +1,7 @@
 """Searching the words before a mention for what introduces it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 
 from claimctl.claims.checks import lexicon
@@ -53,7 +53,7 @@ class Scope:
 
     def introduces(self, name: Sequence[str]) -> Basis:
         *modifiers, noun = name
-        needed = [word for word in modifiers if not self._is_free(word)]
+        needed = [word for word in modifiers if not _is_free(word)]
         spellings = [(noun, needed)]
         if modifiers:
             spellings.append((modifiers[-1] + noun, [w for w in needed if w != modifiers[-1]]))
@@ -70,9 +70,11 @@ class Scope:
         *modifiers, noun = name
         if not lexicon.ORDINALS.isdisjoint(modifiers):
             return Basis.DOUBTFUL if self._has_several_unnumbered(noun) else Basis.NONE
+        if noun == "step" and modifiers and all(map(self.has_root, modifiers)):
+            return Basis.SOUND
         if not self.has_root(noun):
             return Basis.NONE
-        if all(map(self._is_free, modifiers)):
+        if all(_is_free(m) or (_tells_what_was_done(m) and self.has_root(m)) for m in modifiers):
             return Basis.SOUND if is_abstract(noun) else Basis.DOUBTFUL
         return Basis.DOUBTFUL if is_abstract(noun) else Basis.NONE
 
@@ -93,23 +95,36 @@ class Scope:
         numbered = any(_ordinals_of(words, place) for words, place in earlier)
         return not numbered and any(words[place].plural for words, place in earlier)
 
-    def _is_free(self, modifier: str) -> bool:
-        if modifier in lexicon.FREE_MODIFIERS or is_adverb(modifier):
-            return True
-        # `the filtered signal` is the signal that some earlier step filters.
-        return is_participle(modifier) and not modifier.endswith("ing") and self.has_root(modifier)
+
+def _is_free(modifier: str) -> bool:
+    return modifier in lexicon.FREE_MODIFIERS or is_adverb(modifier)
+
+
+def _tells_what_was_done(modifier: str) -> bool:
+    """`the filtered signal` is the signal that some earlier step filters."""
+    return is_participle(modifier) and not modifier.endswith("ing")
 
 
 def _match(words: Sequence[Word], noun: int, modifiers: Sequence[str]) -> Basis:
     """How well the word at `noun` introduces a name with these modifiers."""
     ordinals = lexicon.ORDINALS.intersection(modifiers)
+    others = [word for word in modifiers if word not in ordinals]
     if ordinals and not ordinals <= _ordinals_of(words, noun):
-        return Basis.NONE
-    if others := {root(word) for word in modifiers if word not in ordinals}:
-        about = [*_words_before(words, noun), words[noun], *_words_after(words, noun)]
-        if not others <= {root(p) for word in about for p in (*word.parts, "".join(word.parts))}:
+        # `a status of the first link` gives `the first link status`.
+        owner = _roots(_words_after(words, noun))
+        return Basis.SOUND if others and {*map(root, modifiers)} <= owner else Basis.NONE
+    for modifier in others:
+        if _tells_what_was_done(modifier):
+            about = words[max(noun - 2 * _REACH, 0) : noun + _REACH]
+        else:
+            about = [*_words_before(words, noun), words[noun], *_words_after(words, noun)]
+        if root(modifier) not in _roots(about):
             return Basis.DOUBTFUL
     return Basis.SOUND if may_end_name(words, noun) else Basis.DOUBTFUL
+
+
+def _roots(words: Iterable[Word]) -> set[str]:
+    return {root(part) for word in words for part in (*word.parts, "".join(word.parts))}
 
 
 def _words_before(words: Sequence[Word], noun: int) -> Iterator[Word]:

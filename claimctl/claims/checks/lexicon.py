@@ -29,7 +29,7 @@ _ADVERBS = _words("""
     not no also then thus hence only both either neither all itself themselves it they them there
     together apart away again already always never still yet even instead alone herein thereby
     therein thereof thereon thereto therefor therefrom therewith therethrough therebetween
-    furthermore moreover irrespective regardless
+    furthermore moreover twice irrespective regardless
     thereafter therealong thereover thereunder therearound thereat therewithin
 """)
 FUNCTION_WORDS = DETERMINERS | COORDINATORS | PREPOSITIONS | AUXILIARIES | CLAUSE_OPENERS | _ADVERBS
@@ -82,7 +82,7 @@ COMPLEMENTS = _words("""
     earlier directly clockwise counterclockwise like plus minus times multiple several
     made held sent set built kept left shown given taken known drawn driven written read bent found
     chosen seen worn wound bound cut put fed led lost met hit split spread grown hidden broken
-    input output offset valid tight
+    input output offset valid tight straight
 """)
 """Adjectives, adverbs and irregular participles that can stand right after a noun."""
 
@@ -163,7 +163,8 @@ OFTEN_IMPLIED = _words("""
     mixture solution suspension slurry product residue filtrate eluate supernatant precipitate melt
     reaction atom genome feature variable situation domain industry principle equation method law
     standard scale test floor road background molecule skin blood bloodstream brain heart liver lung
-    eye
+    kidney stomach intestine colon spine skull scalp neck chest abdomen mouth nose ear throat tongue
+    palate wrist elbow shoulder hip knee ankle aorta day night eye
 """)
 """What a step leaves behind, or the world supplies, so that drafters seldom introduce it."""
 

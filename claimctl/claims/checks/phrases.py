@@ -31,7 +31,10 @@ class Mention:
 def find_mentions(words: Sequence[Word]) -> Iterator[Mention]:
     for article, word in enumerate(words):
         if word.text in lexicon.DEFINITE and (mention := read_phrase(words, article)):
-            yield mention
+            around = word_at(words, article - 1).text, word_at(words, article + 1).text
+            # `selected from the group of resins` introduces the resins.
+            if around != ("from", "group"):
+                yield mention
 
 
 def read_phrase(words: Sequence[Word], article: int) -> Mention | None:
@@ -165,6 +168,6 @@ def _likeliest(words: Sequence[Word], article: int, heads: tuple[int, ...]) -> i
         if following.plural and not words[head].plural:
             if subject or beyond.text in lexicon.DETERMINERS:
                 return head
-        elif not following.text.endswith("ing") or beyond.text in lexicon.FUNCTION_WORDS:
+        elif not (following.text.endswith(("ing", *_ADJECTIVE_ENDINGS)) and beyond.content):
             return head
     return heads[-1]

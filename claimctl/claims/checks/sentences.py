@@ -13,7 +13,7 @@ _INNER_STOP = re.compile(
 )
 _ABBREVIATION = re.compile(
     r"\W*(?:\w\.\w(?:\.\w)*|wt|vol|mol|at|nos?|figs?|eqs?|eqn|approx|ca|etc|al|vs|viz|cf|resp|inc|"
-    r"ltd|co|corp|spp?|ssp|subsp|var|cv|min|max|sec|hrs?|deg|abs|temp|conc|ser|pat|ref|st|dr|mr|"
+    r"ltd|co|corp|spp?|ssp|subsp|var|cv|min|max|sec|hrs?|deg|abs|ph|eur|temp|conc|ser|pat|ref|st|dr|mr|"
     r"in|ft|sq|cu|lbs?|oz|gal|[mcnkμµ]?[mgl]|[\d.%-]+(?:wt|vol|mol))",
     re.I,
 )

@@ -14,6 +14,7 @@ from claimctl.claims.claim_set import parse_claim_set
 from claimctl.claims.spans import split_spans
 
 _TITLE_LENGTH = 120
+_LEAD_IN = re.compile(r"\A[\s,]*(?:wherein|in which|(?:further )?comprising)?[\s,:]*")
 
 
 def review(draft: str) -> dict[str, Any]:
@@ -22,7 +23,7 @@ def review(draft: str) -> dict[str, Any]:
     claims = []
     for node, extent in zip(claim_tree(claim_set.patent), claim_set.extents, strict=True):
         text, origin = node.claim.text, extent.text_start
-        own_words = text[node.references[0].end :].lstrip(" ,") if node.references else text
+        own_words = _LEAD_IN.sub("", text[node.references[0].end :]) if node.references else text
         spans = [
             {"text": span, "start": units(origin + start), "end": units(origin + end)}
             for span, start, end in _located_spans(text)

@@ -97,7 +97,7 @@ def test_the_tree_nests_claims_under_their_parents(tab, editor):
     editor.fill(CLAIMS)
     expect(tab.locator("#tree > li > button b")).to_have_text(["1", "4"])
     grandchild = tab.locator("#tree > li > ul > li > ul > li > button")
-    expect(grandchild).to_contain_text("wherein the lid is curved")
+    expect(grandchild).to_contain_text("the lid is curved")
     grandchild.press("Enter")
     assert editor.evaluate("area => area.selectionStart") == CLAIMS.index("3. The")
 
