@@ -1,1 +1,8 @@
-pytest_plugins = ["tests.fixtures.commands", "tests.fixtures.models", "tests.fixtures.models", "tests.fixtures.page", "tests.fixtures.server"]
+pytest_plugins = [
+    "tests.fixtures.commands",
+    "tests.fixtures.models",
+    "tests.fixtures.models",
+    "tests.fixtures.page",
+    "tests.fixtures.server",
+    "tests.fixtures.translation",
+]
