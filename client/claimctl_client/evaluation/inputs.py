@@ -1,15 +1,12 @@
 """Files with one item a line: prompts, and pairs of spans. An error names its line."""
 
-import codecs
 import json
-import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from claimctl.corpus.decoding import decode
 from claimctl.errors import InputError
-
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 def read_prompts(path: Path) -> tuple[str, ...]:
@@ -53,13 +50,11 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        number = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name_of(path)}, line {number}: not UTF-8; save it as UTF-8") from error
-    return ((at, line) for at, line in enumerate(_LINE_END.split(text), start=1) if line.strip())
+    for number, line in enumerate("".join(decode(iter([content]))).split("\n"), start=1):
+        if "\0" in line:
+            raise InputError(f"{name_of(path)}, line {number}: this is not text; give a text file")
+        if line.strip():
+            yield number, line
 
 
 def _json_prompt(line: str, where: str) -> str:

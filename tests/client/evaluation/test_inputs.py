@@ -9,10 +9,10 @@ def written(path, content):
     return path
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_pairs_are_read_as_any_editor_saves_them(tmp_path, encoding, newline):
-    text = newline.join(['a "5 µm"  gap;\tat 40\u2028°C', "", "a shaft;\ta gear.\t", ""])
+    text = newline.join(['a "5 µm"  gap;\tat 40\xa0°C', "", "a shaft;\ta gear.\t", ""])
     assert read_pairs(written(tmp_path / "p.tsv", text.encode(encoding))) == {
         1: ('a "5 µm" gap;', "at 40 °C"),
         3: ("a shaft;", "a gear."),
@@ -25,7 +25,7 @@ def test_pairs_are_read_as_any_editor_saves_them(tmp_path, encoding, newline):
         ("a\tb\n\nc d\n", "line 3: .* found 1 field"),
         ("a\tb\tc\n", "line 1: .* found 3 field"),
         ("a\tb\n \tb\n", "line 2: .* an empty span"),
-        (b"a\tb\n5 \xb5m\tb\n", "line 2: not UTF-8"),
+        (b"PK\x03\x04\x14\x00\t\x08", "line 1: this is not text"),
         ("\n", "holds no pairs"),
     ],
 )

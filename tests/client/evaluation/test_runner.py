@@ -120,3 +120,8 @@ def test_a_saved_reference_is_used_only_with_its_own_scorer_and_splitter(
     if change:
         with pytest.raises(InputError, match="another scorer or splitter"):
             evaluate(dispatcher, Plan(real, saved))
+
+
+def test_the_engines_in_this_process_give_the_servers_result(dispatcher, in_process):
+    served = evaluate(dispatcher, Plan(SWEEP))
+    assert evaluate(Dispatcher(in_process), Plan(SWEEP)).as_json() == served.as_json()
