@@ -1,0 +1,245 @@
+"""The Triton models as any caller sees them, through NVIDIA's own client and plain HTTP."""
+
+import http.client
+import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from threading import Event
+
+import numpy as np
+import pytest
+import tritonclient.grpc as grpc
+from tritonclient.utils import InferenceServerException, np_to_triton_dtype
+
+from claimctl.engine.values import GeneratedClaim, Sampling, ScoredSpan, TextDelta
+from claimctl.errors import DeadlineError, InputError
+from tests.fixtures.server import metric, wait_until
+
+LONG = Sampling(seed=0, min_tokens=1000, max_tokens=1000)
+NAN = float("nan")
+
+
+@pytest.fixture(scope="module")
+def infer(server):
+    def call(model, parameters=None, **inputs):
+        tensors = []
+        for name, value in inputs.items():
+            array = np.array(value, object if isinstance(value[0], str | bytes) else None)
+            tensor = grpc.InferInput(name, array.shape, np_to_triton_dtype(array.dtype))
+            tensors.append(tensor.set_data_from_numpy(array))
+        result = triton.infer(model, tensors, parameters=parameters)
+        return {
+            out.name: result.as_numpy(out.name).tolist() for out in result.get_response().outputs
+        }
+
+    with grpc.InferenceServerClient(server.url) as triton:
+        yield call
+
+
+def post(server, path, body):
+    connection = http.client.HTTPConnection("127.0.0.1", server.endpoint.port, timeout=60)
+    connection.request("POST", path, json.dumps(body))
+    return connection, connection.getresponse()
+
+
+def live_rows(server):
+    return metric(server, "claimctl_live_rows", model="gpt2_sampler")
+
+
+def test_the_ensemble_gives_what_its_three_steps_give_alone(infer):
+    whole = infer("claim_relevancy", claims=[3], seed=[5], top_k=[3])
+    claims = infer("gpt2_sampler", claims=[3], seed=[5], top_k=[3])
+    cut = infer("span_splitter", text=claims["last_claim"], breaks=["keep"])
+    scores = infer("bert_scorer", spans=cut["spans"], span_counts=cut["span_counts"])
+    for name in ("text", "tokens", "finish_reason", "log_probability"):
+        assert whole[name] == claims[name]
+    assert (whole["spans"], whole["span_counts"]) == (cut["spans"], cut["span_counts"])
+    assert (whole["probability"], whole["truncated"]) == (
+        scores["probability"],
+        scores["truncated"],
+    )
+    assert (whole["generator"], whole["scorer"]) == (claims["fingerprint"], scores["fingerprint"])
+    assert len(whole["probability"]) == sum(whole["span_counts"]) - 3 > 0
+
+
+def test_the_server_under_load_gives_the_results_of_this_process(client, in_process):
+    settings = [Sampling(seed=s, top_k=k, top_p=0.95) for s in (1, 2) for k in (3, 40, 10_000)]
+    with ThreadPoolExecutor(6) as threads:
+        served = list(threads.map(lambda s: client.generate_and_score(s, 8), settings))
+    for sampling, claims in zip(settings, served, strict=True):
+        assert claims[5:] == in_process.generate_and_score(sampling, 3, first_index=5)
+    assert client.describe() == in_process.describe()
+
+
+def test_one_span_has_no_pair_and_no_ratio(infer):
+    answer = infer("claim_relevancy", max_tokens=[1])
+    assert answer["probability"] == []
+    assert json.loads(answer["json"][0])["relevancy_ratio"] is None
+
+
+def test_no_span_at_all_passes_through_the_ensemble(client):
+    claims = client.generate_and_score(Sampling(prompt="A lid.\n\n", top_k=1, max_tokens=1))
+    assert len(claims[0].spans) <= 1
+    assert claims[0].scores == ()
+
+
+def test_two_hundred_spans_give_199_pairs(client):
+    (claim,) = client.generate_and_score(
+        Sampling(prompt="a lid;\n" * 199 + "a", max_tokens=1, top_k=1)
+    )
+    assert (len(claim.spans), len(claim.scores)) == (200, 199)
+
+
+@pytest.mark.parametrize(
+    ("model", "inputs", "message"),
+    [
+        ("claim_relevancy", {"top_k": [-1]}, "top_k must be"),
+        ("gpt2_sampler", {"temperature": [NAN]}, "temperature must be above 0, not nan"),
+        ("gpt2_sampler", {"deadline_ms": [NAN]}, "deadline must be above 0"),
+        ("gpt2_sampler", {"prompt": [b"a \xff"]}, "prompt is not valid UTF-8 at byte 2"),
+        ("gpt2_sampler", {"prompt": ["a" * 20_000]}, "is 20,000, over the limit of 16,384"),
+        ("gpt2_sampler", {"max_tokens": [2000]}, "is 2,000, over the limit of 1,024"),
+        ("gpt2_sampler", {"claims": [65]}, "is 65, over the limit of 64"),
+        ("gpt2_sampler", {"first_index": [-1]}, "first_index must be"),
+        ("gpt2_sampler", {"top_k": [1, 2]}, "unexpected shape for input 'top_k'"),
+        ("gpt2_sampler", {"top_k": [1.5]}, "data-type"),
+        ("span_splitter", {"breaks": ["keep"]}, "the input text is missing"),
+        ("span_splitter", {"text": ["a"], "breaks": ["all"]}, "breaks must be one of"),
+        (
+            "bert_scorer",
+            {"first": ["a", "b"], "second": ["c"]},
+            "first has 2 spans and second has 1",
+        ),
+        ("bert_scorer", {"first": ["a" * 10**6], "second": ["c"]}, "over the limit of 65,536"),
+        (
+            "bert_scorer",
+            {"first": ["a"] * 4097, "second": ["c"] * 4097},
+            "is 4,097, over the limit",
+        ),
+        ("bert_scorer", {"spans": ["a"], "span_counts": [2]}, "add up to the 1 spans"),
+        ("bert_scorer", {"spans": ["a"], "span_counts": [1], "claims_json": ["[]"]}, "claims_json"),
+        ("claim_completer", {"draft": ["A"], "suggestions": [0]}, "suggestions must be from 1"),
+    ],
+)
+def test_a_bad_request_fails_alone_and_says_why(infer, client, model, inputs, message):
+    neighbours = [Sampling(seed=1, top_k=k, min_tokens=60, max_tokens=60) for k in (40, 3)]
+    with ThreadPoolExecutor(2) as threads:
+        results = threads.map(client.generate_and_score, neighbours)
+        with pytest.raises(InferenceServerException, match=message) as failure:
+            infer(model, **inputs)
+        assert [claims[0].claim.tokens for claims in results] == [60, 60]
+    assert failure.value.status() == "StatusCode.INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize("name", ["../../etc/passwd", "0" * 32, 7])
+def test_a_caller_cannot_point_the_relay_anywhere(infer, name):
+    with pytest.raises(InferenceServerException, match="names no open relay"):
+        infer("gpt2_sampler", {"claimctl_relay": name}, max_tokens=[1])
+
+
+def test_abandoned_work_stops_by_its_deadline_inside_the_ensemble(client, server):
+    with pytest.raises(DeadlineError, match=r"deadline of 0\.05 s"):
+        client.generate_and_score(LONG, 64, deadline=0.05)
+    wait_until(lambda: live_rows(server) == 0, seconds=5)
+
+
+def test_a_stream_is_the_claim_with_its_spans_and_scores(client, in_process):
+    sampling = Sampling(seed=3, prompt="A pump comprising:\na 5 µm gap at 40 °C;\na")
+    events = list(client.stream(sampling, index=2))
+    (expected,) = client.generate_and_score(sampling, first_index=2)
+    spans = [event for event in events if isinstance(event, ScoredSpan)]
+    text = "".join(event.text for event in events if isinstance(event, TextDelta))
+    assert events[-1] == expected.claim
+    assert sampling.prompt + text == expected.claim.text
+    assert [(s.text, s.score) for s in spans] == [
+        *zip(expected.spans, [None, *expected.scores], strict=True)
+    ]
+    assert events == list(in_process.stream(sampling, index=2))
+
+
+def test_a_stream_reports_a_refusal(client):
+    with pytest.raises(InputError, match="max_tokens is 2,000"):
+        next(client.stream(replace(LONG, max_tokens=2000)))
+
+
+@pytest.mark.parametrize("transport", ["grpc", "http"])
+def test_a_hang_up_cancels_the_streams_claim(client, server, transport):
+    cancelled = {"model": "gpt2_sampler", "outcome": "cancelled"}
+    before = metric(server, "claimctl_requests_total", **cancelled)
+    # A full batch makes each step slow enough that the claim cannot end first.
+    with ThreadPoolExecutor(1) as threads:
+        crowd = threads.submit(client.generate, LONG, 30, deadline=3)
+        wait_until(lambda: live_rows(server) == 30)
+        if transport == "grpc":
+            events = client.stream(LONG)
+            assert not isinstance(next(events), GeneratedClaim)
+            events.close()
+        else:
+            body = {"min_tokens": 1000, "max_tokens": 1000}
+            connection, response = post(server, "/v2/models/claim_stream/generate_stream", body)
+            assert response.readline().startswith(b"data: ")
+            response.close()
+            connection.close()
+        wait_until(lambda: metric(server, "claimctl_requests_total", **cancelled) == before + 1, 10)
+        crowd.exception()
+
+
+def test_completion_is_the_same_served_and_in_process(client, in_process):
+    draft = "1. A pump comprising:\na piston;\na va"
+    suggestions = client.complete(draft, 3)
+    assert suggestions == in_process.complete(draft, 3)
+    assert len({suggestion.text for suggestion in suggestions}) == len(suggestions) > 1
+
+
+def test_a_draft_longer_than_the_context_is_completed_from_its_end(client):
+    assert client.complete("1. A pump comprising:\n" + "a 泵 facing the 阀;\n" * 2000 + "a")
+
+
+def test_a_cancelled_completion_gives_nothing(client):
+    cancel = Event()
+    cancel.set()
+    assert client.complete("1. A pump", cancel=cancel) == []
+
+
+@pytest.mark.parametrize(
+    ("model", "body", "key"),
+    [
+        ("claim_relevancy", {"top_k": 40, "seed": 1}, "relevancy_ratio"),
+        ("gpt2_sampler", {"prompt": "A pump", "claims": 2}, "claims"),
+        ("span_splitter", {"text": "A pump comprising: a seal; and a lid."}, "claims"),
+        ("bert_scorer", {"first": "a shaft;", "second": "a gear."}, "pairs"),
+        ("claim_completer", {"draft": "A pump"}, "suggestions"),
+    ],
+)
+def test_curl_users_get_one_json_string(server, model, body, key):
+    _, response = post(server, f"/v2/models/{model}/generate", body)
+    assert json.loads(json.load(response)["json"])[key] is not None
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/v2/repository/models/gpt2_sampler/unload",
+        "/v2/repository/index",
+        "/v2/systemsharedmemory/region/a/register",
+        "/v2/logging",
+        "/v2/trace/setting",
+    ],
+)
+def test_the_control_apis_are_closed_over_http(server, path):
+    assert post(server, path, {})[1].status == 403
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "get_model_repository_index",
+        "get_system_shared_memory_status",
+        "get_log_settings",
+        "get_trace_settings",
+    ],
+)
+def test_the_control_apis_are_closed_over_grpc(server, method):
+    refused = pytest.raises(InferenceServerException, match="restricted")
+    with grpc.InferenceServerClient(server.url) as triton, refused:
+        getattr(triton, method)()
