@@ -4,6 +4,7 @@
 a long one, and the engines can batch across requests behind a plain unary ensemble.
 """
 
+import os
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -74,6 +75,7 @@ class TritonModel(ABC):
         pass
 
     def initialize(self, arguments: dict[str, str]) -> None:
+        threading.Thread(target=_exit_with, args=[os.getppid()], daemon=True).start()
         self.limits = configured_limits()
         self.metrics = StepMetrics(arguments["model_name"])
         self._open: dict[Call, Work[Any]] = {}
@@ -141,6 +143,13 @@ class TritonModel(ABC):
                 self.metrics.load(*load)
                 if watches % _WATCHES_A_HEARTBEAT == 0:
                     self.metrics.heartbeat()
+
+
+def _exit_with(parent: int) -> None:
+    """Left to itself, a model's process outlives a killed Triton and keeps its memory."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def finished(result: Result) -> Future[Result]:
