@@ -17,7 +17,7 @@ from onnxruntime.transformers.onnx_model import OnnxModel
 from onnxruntime.transformers.optimizer import optimize_model
 from optimum.exporters.onnx import onnx_export_from_model
 
-from claimctl_export.graph import OPSET, Graph, require_fused
+from claimctl_export.graph import OPSET, Graph, not_fused
 from claimctl_export.quantization import Activations, Linear, smoothing
 
 _MASKED = -10_000.0  # The exporter's own value is minus infinity in fp16.
@@ -53,7 +53,10 @@ def fused_model(model: Any) -> onnx.ModelProto:
         logging.disable(logging.NOTSET)
     optimized.topological_sort()
     fused: onnx.ModelProto = optimized.model
-    require_fused(fused, "Attention", config.num_hidden_layers, "scorer")
+    found = sum(node.op_type == "Attention" for node in fused.graph.node)
+    if found != config.num_hidden_layers:
+        cause = "only standard attention with absolute positions has a fused operator"
+        raise not_fused("scorer", found, config.num_hidden_layers, cause)
     for node in fused.graph.node:
         for attribute in node.attribute:
             if attribute.name == "mask_filter_value":
@@ -96,6 +99,8 @@ def rewritten(fused: onnx.ModelProto, calibration: Sequence[Feed] = ()) -> onnx.
             product = _multiply_in_int8(graph, node, constants, seen[source], source in after_gelu)
             if node.op_type == "Attention":
                 _attend(graph, node, product, first_only=original is last_attention)
+        elif calibration and node.op_type == "SkipLayerNormalization":
+            _add_and_norm(graph, node)
         else:
             graph.model.graph.node.append(node)
         if original is last_attention:
@@ -139,6 +144,15 @@ def _attend(graph: Graph, node: onnx.NodeProto, qkv: str, *, first_only: bool) -
         outputs=node.output[:1],
         num_heads=helper.get_node_attr_value(node, "num_heads"),
     )
+
+
+def _add_and_norm(graph: Graph, node: onnx.NodeProto) -> None:
+    """On the CPU the fused operator is a scalar loop, six times slower than its parts."""
+    total, skip, gain, shift, *bias = node.input
+    for addend in (*bias, skip):
+        total = graph.add("Add", total, addend)
+    epsilon = helper.get_node_attr_value(node, "epsilon")
+    graph.add("LayerNormalization", total, gain, shift, outputs=node.output[:1], epsilon=epsilon)
 
 
 def _first(graph: Graph, hidden: str) -> str:

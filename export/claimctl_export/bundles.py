@@ -35,7 +35,6 @@ def write_generator(
         weights = smoothed(weights, generator.model, calibration.token_sequences(codec, context))
     builder = Gpt2Graph(weights, precision)
     model = builder.model()
-    graph.require_fused(model, "GroupQueryAttention", generator.model.config.n_layer, "generator")
 
     folder.mkdir(parents=True)
     graph.save(select_model(len(weights.start_logits)), folder / bundle.SELECT_GRAPH)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from claimctl.engine.bundle import CACHE_BLOCK
 from claimctl.errors import InputError
 from claimctl_export.gpt2_weights import Block, Gpt2Weights, Norm
-from claimctl_export.graph import Graph, Operand
+from claimctl_export.graph import Graph, Operand, not_fused
 from claimctl_export.quantization import Array, Linear
 from claimctl_export.settings import Precision
 
@@ -29,10 +29,8 @@ class Gpt2Graph:
         self.cache_type = np.int8 if self._int8 else self._float
         self._head_size = weights.tokens.shape[1] // weights.heads
         if self._head_size % 8:
-            raise InputError(
-                f"the generator's attention heads are {self._head_size} wide, and fused attention "
-                "needs a multiple of 8"
-            )
+            cause = f"its heads are {self._head_size} wide, which is not a multiple of 8"
+            raise not_fused("generator", 0, len(weights.blocks), cause)
         self._graph = Graph()
 
     def model(self) -> onnx.ModelProto:
@@ -87,7 +85,14 @@ class Gpt2Graph:
     def _add_and_norm(
         self, update: str, bias: Array | None, residual: str, norm: Norm
     ) -> tuple[str, str]:
-        graph = self._graph
+        graph, epsilon = self._graph, self._weights.epsilon
+        if self._int8:
+            # On the CPU the fused operator is a scalar loop, six times slower than these.
+            update = update if bias is None else graph.add("Add", update, bias)
+            total = graph.add("Add", update, residual)
+            return graph.add(
+                "LayerNormalization", total, norm.gain, norm.bias, epsilon=epsilon
+            ), total
         normed, total = graph.fresh_name("normed"), graph.fresh_name("residual")
         constants = [self._cast(x) for x in (norm.gain, norm.bias, bias) if x is not None]
         graph.add(
@@ -96,7 +101,7 @@ class Gpt2Graph:
             residual,
             *constants,
             outputs=[normed, "", "", total],
-            epsilon=self._weights.epsilon,
+            epsilon=epsilon,
         )
         return normed, total
 

@@ -72,13 +72,8 @@ class Graph:
         return f"{stem}.{self._names[stem]}"
 
 
-def require_fused(model: onnx.ModelProto, operator: str, layers: int, whose: str) -> None:
-    found = sum(node.op_type == operator for node in model.graph.node)
-    if found != layers:
-        raise ClaimctlError(
-            f"the {whose}'s attention did not fuse: {found} of its {layers} layers became "
-            f"{operator} nodes, so nothing was exported"
-        )
+def not_fused(whose: str, found: int, layers: int, cause: str) -> ClaimctlError:
+    return ClaimctlError(f"only {found} of the {whose}'s {layers} attention layers fused: {cause}")
 
 
 def save(model: onnx.ModelProto, path: Path) -> None:
