@@ -1,0 +1,31 @@
+PYTHON ?= $(shell command -v python3.11 || command -v python3.12 || echo python3)
+VENV := .venv
+export PATH := $(CURDIR)/$(VENV)/bin:$(CURDIR)/$(VENV)/tools/bin:$(PATH)
+
+.PHONY: evaluate install test lint benchmark
+
+evaluate: install
+	$(VENV)/bin/claimctl evaluate
+
+install: $(VENV)/installed
+
+test: lint
+	$(VENV)/bin/pytest
+
+lint: install
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+benchmark: install
+	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[bench]'
+	$(VENV)/bin/python -m benchmarks.serving $(OPTIONS)
+
+$(VENV)/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info[:2] in ((3, 11), (3, 12)) else \
+		"claimctl needs Python 3.11 or 3.12: make PYTHON=/path/to/python3.12")'
+	@echo "Installing claimctl into $(VENV). This takes a few minutes, once."
+	$(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
