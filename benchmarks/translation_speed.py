@@ -14,7 +14,7 @@ from claimctl.engine.device import Device
 from claimctl.engine.values import Limits
 from claimctl.translation.bundle import TranslatorBundle
 from claimctl.translation.engine import TranslationEngine
-from claimctl_export.translator import write_translator
+from claimctl_export.translation.bundle import write_translator
 from claimctl_training.translation.model import load_translator
 from claimctl_training.translation.parallel import read_sentences
 

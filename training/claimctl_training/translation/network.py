@@ -56,7 +56,7 @@ class TranslationNetwork(nn.Module):
         banned[[PAD, UNKNOWN, START, MASK]] = -1e9
         self.banned: Tensor
         self.register_buffer("banned", banned, persistent=False)
-        self._candidates = min(settings.beam + 1, target_vocabulary)
+        self.candidates = min(settings.beam + 1, target_vocabulary)
         self._size, self._smoothing = settings.hidden_size, settings.label_smoothing
 
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
@@ -85,7 +85,7 @@ class TranslationNetwork(nn.Module):
         cache = [tensor.index_select(0, parents) for tensor in cache]
         states, cache = self.body.step(self._embed(tokens), position, memory, cache)
         logits = states.reshape(-1, self._size) @ self.target.weight.T + (self.bias + self.banned)
-        scores, ids = logits.log_softmax(dim=1).topk(self._candidates, dim=1)
+        scores, ids = logits.log_softmax(dim=1).topk(self.candidates, dim=1)
         return scores, ids, cache
 
     def tensor(self, ids: Ids) -> Tensor:

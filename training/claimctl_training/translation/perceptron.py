@@ -73,7 +73,7 @@ def align(analysis: Analysis) -> list[Edge]:
 
 def _changed_letters(written: str, form: str) -> int:
     written, form = spelling_rule(written, form)
-    return len(written) + len(form) - 2 * shared_start(written[::-1], form[::-1])
+    return max(len(written), len(form)) - shared_start(written[::-1], form[::-1])
 
 
 def _candidates(examples: Sequence[_Example]) -> Lattice:

@@ -24,7 +24,7 @@ class Transformer(nn.Module):
         self.dropout = ByteDropout(settings.dropout)
         self.frequencies: Tensor
         self.register_buffer("frequencies", 1e4 ** -(torch.arange(0, size, 2) / size), False)
-        self._heads, self._head_size = settings.heads, size // settings.heads
+        self.heads, self._head_size = settings.heads, size // settings.heads
 
     def encode(self, source: Tensor, padding: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         """The memory is the padding bias, then each decoder layer's keys and values."""
@@ -34,7 +34,7 @@ class Transformer(nn.Module):
             states = layer(states, bias)
         states = self.encoder_norm(states)
         memory = [
-            _split_heads(half, self._heads, self._head_size)
+            _split_heads(half, self.heads, self._head_size)
             for projection in self.to_memory
             for half in projection(states).chunk(2, dim=2)
         ]

@@ -58,13 +58,18 @@ class ContentStream(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         return self.read(tokens)[0]
 
+    def hidden(self, tokens: Tensor) -> Tensor:
+        """[rows, queries or 1, keys]: padding, and what lies ahead if GPT's objective made it."""
+        padding = (tokens == PAD)[:, None, :]
+        if not self._causal:
+            return padding
+        positions = torch.arange(tokens.shape[1], device=tokens.device)
+        return padding | (positions[None, :] > positions[:, None])
+
     def read(self, tokens: Tensor, memory: Memory = None) -> tuple[Tensor, Memory]:
-        """[rows, length] -> [rows, length, size], left to right only if GPT's objective made it."""
-        hidden = (tokens == PAD)[:, None, :]
-        if self._causal:
-            positions = torch.arange(tokens.shape[1], device=tokens.device)
-            hidden = hidden | (positions[None, :] > positions[:, None])
-        output = self.xlnet(tokens, perm_mask=hidden.float(), mems=memory, use_mems=True)
+        """[rows, length] -> [rows, length, size]."""
+        hidden = self.hidden(tokens).float()
+        output = self.xlnet(tokens, perm_mask=hidden, mems=memory, use_mems=True)
         return output.last_hidden_state, output.mems
 
     def query(self, tokens: Tensor, ranks: Tensor, memory: Memory = None) -> tuple[Tensor, Memory]:

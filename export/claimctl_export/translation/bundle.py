@@ -1,5 +1,6 @@
 """A trained translator as an ONNX encoder and a cached decoder, checked against PyTorch."""
 
+import copy
 import io
 import shutil
 import warnings
@@ -20,9 +21,12 @@ from claimctl.translation.bundle import DECODER_GRAPH, ENCODER_GRAPH, Translator
 from claimctl.translation.translator import Translator
 from claimctl.translation.vocabulary import CONTROL_TOKENS, SOURCE, START, TARGET
 from claimctl_export.settings import Precision, Target
+from claimctl_export.translation.step import transformer_step
+from claimctl_export.translation.stream import PlainStream
 from claimctl_training.fingerprint import digest
 from claimctl_training.translation.model import load_translator
 from claimctl_training.translation.network import TranslationNetwork
+from claimctl_training.translation.transformer import Transformer
 from claimctl_training.translation.weights import WEIGHTS_FILE
 
 _OPSET = 17
@@ -38,7 +42,7 @@ def write_translator(source: Path, folder: Path, target: Target = Target.CPU) ->
     folder.mkdir(parents=True)
     for side in (SOURCE, TARGET):
         shutil.copyfile(source / side.filename, folder / side.filename)
-    _write_graphs(trained.network.module, folder, fuse=target is Target.CPU)
+    _write_graphs(copy.deepcopy(trained.network.module), folder, on_cpu=target is Target.CPU)
     decoding = asdict(trained.decoding)
     files = (WEIGHTS_FILE, SOURCE.filename, TARGET.filename)
     checkpoint = digest([decoding, *(sha256_of(source / name) for name in files)])
@@ -73,7 +77,9 @@ def require_parity(served: Translator[Any], trained: Translator[Any]) -> dict[st
     return {"same_translations": same, "max_score_error": error}
 
 
-def _write_graphs(module: TranslationNetwork, folder: Path, *, fuse: bool) -> None:
+def _write_graphs(module: TranslationNetwork, folder: Path, *, on_cpu: bool) -> None:
+    if module.source.stream:
+        module.source.set_submodule("stream", PlainStream(module.source.stream))
     source, tokens = torch.full((2, 7), START), torch.full((2, 3), START)
     parents, position = torch.tensor([0, 0, 0, 1, 1, 1]), torch.tensor([1])
     with torch.no_grad():
@@ -93,19 +99,25 @@ def _write_graphs(module: TranslationNetwork, folder: Path, *, fuse: bool) -> No
     inputs = {"tokens": tokens, "parents": parents, "position": position}
     inputs |= dict(zip(memories + caches, memory + cache, strict=True))
     outputs = ["scores", "ids", *(f"grown.{index}" for index in range(len(cache)))]
-    for name, graph in (
-        (ENCODER_GRAPH, _trace(_Traced(module, encode), {"source": source}, memories + caches)),
-        (DECODER_GRAPH, _trace(_Traced(module, step), inputs, outputs)),
-    ):
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level, options.intra_op_num_threads = 3, 1
-        # The extended fusions include operators that only the CPU provider has.
-        levels = onnxruntime.GraphOptimizationLevel
-        options.graph_optimization_level = (
-            levels.ORT_ENABLE_EXTENDED if fuse else levels.ORT_ENABLE_BASIC
-        )
-        options.optimized_model_filepath = str(folder / name)
-        onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    encoder = _trace(_Traced(module, encode), {"source": source}, memories + caches)
+    if on_cpu and isinstance(module.body, Transformer):
+        decoder = transformer_step(module).SerializeToString()
+    else:
+        decoder = _trace(_Traced(module, step), inputs, outputs)
+    _save_optimised(encoder, folder / ENCODER_GRAPH, on_cpu)
+    _save_optimised(decoder, folder / DECODER_GRAPH, on_cpu)
+
+
+def _save_optimised(graph: bytes, path: Path, on_cpu: bool) -> None:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level, options.intra_op_num_threads = 3, 1
+    # The extended fusions include operators that only the CPU provider has.
+    levels = onnxruntime.GraphOptimizationLevel
+    options.graph_optimization_level = (
+        levels.ORT_ENABLE_EXTENDED if on_cpu else levels.ORT_ENABLE_BASIC
+    )
+    options.optimized_model_filepath = str(path)
+    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
 class _Traced(nn.Module):
