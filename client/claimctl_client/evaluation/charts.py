@@ -85,13 +85,14 @@ def ratio_chart(evaluation: Evaluation) -> Chart | None:
             for row in rows
             if row in rated
         ]
+    levels = _labels_apart([_mark(name, figures, RIGHT, y) for name, figures in bands.items()])
     source = evaluation.manifest.source
     return Chart(
         x_title="" if source else _SETTINGS[setting],
         x_ticks=[(x[value], (source or _tick(setting, value))[:60]) for value in values],
         y_ticks=y.labelled(),
         series=marks,
-        bands={name: _mark(name, figures, LEFT, y) for name, figures in bands.items()},
+        bands={level.label: level for level in levels},
     )
 
 

@@ -77,3 +77,10 @@ def test_a_bad_option_gets_one_clear_line(arguments, complaint):
     result = claimctl("evaluate", *arguments.split())
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert complaint in result.stderr
+
+
+def test_checkpoints_are_exported_and_served_privately(client, tiny_generator, tiny_scorer):
+    models = ("--generator", tiny_generator, "--scorer", tiny_scorer)
+    found = claimctl_json("evaluate", *models, *SMALL, "--top-k", 3)
+    assert f"scorer_checkpoint:{client.describe().scorer_checkpoint[:12]}|" in found["signature"]
+    assert found["results"][0]["spans_per_claim"] > 1

@@ -74,6 +74,12 @@ def test_claims_come_worst_first_with_each_boundary_marked(published):
     ]
 
 
+def test_the_gate_passes_a_ratio_that_just_reaches_it(published):
+    evaluation, _ = published([((0.9, 0.1),), ((0.9, 0.9),)], top_k=(3,))
+    assert evaluation.rows_under(0.75) == []
+    assert evaluation.rows_under(0.76) == ["k=3 (75.00%)"]
+
+
 def test_no_pairs_are_no_ratio_in_every_file(published, tmp_path):
     evaluation, page = published([((),)], top_k=(3,))
     [result] = json.loads((tmp_path / "results.json").read_text())["results"]
