@@ -42,10 +42,10 @@ class Device:
     ) -> onnxruntime.InferenceSession:
         if problem := cuda_problem():
             raise no_gpu(problem)
+        # Strict mode sums in fp32, which GPT-2's large residuals need.
+        provider = (_CUDA, {"device_id": self.index, "enable_skip_layer_norm_strict_mode": 1})
         try:
-            session = onnxruntime.InferenceSession(
-                graph, options, [(_CUDA, {"device_id": self.index})], enable_fallback=0
-            )
+            session = onnxruntime.InferenceSession(graph, options, [provider], enable_fallback=0)
         except Exception as error:
             raise no_gpu(str(error)) from error
         if _CUDA not in session.get_providers():
