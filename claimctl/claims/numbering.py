@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from claimctl.claims.patent import Claim
 from claimctl.claims.references import parents
@@ -26,13 +26,15 @@ _LABEL = re.compile(
     rf"(?P<bare>(?:(?:is|are|ha(?:s|ve)\s+been)\s+)?(?:{_GONE}))(?:\.|[^\S\n]*$)))?",
     re.I | re.M,
 )
+# Nearly every label is like this, and a corpus has a hundred million of them.
+_USUAL = re.compile(r"([0-9]{1,4})\. (?=An? |The )")
+_MAY_NAME_SEVERAL = re.compile(r"laim(?:s| \d++,? ?(?:or|and|to|[-–\d]))")
 _IS_GONE = re.compile(_GONE, re.I)
 _SPACE = re.compile(r"\s*")
 _BARE_NUMBER_GOES_ON = re.compile(r"[^\S\n]+(?:An?|The)\s+[a-z]")
 
 
-@dataclass(frozen=True, slots=True)
-class Label:
+class Label(NamedTuple):
     numbers: range
     """Empty where there is only a status marker; longer than one only if cancelled."""
     status: str
@@ -45,10 +47,13 @@ class Label:
 
     @property
     def cancelled(self) -> bool:
-        return bool(_IS_GONE.search(self.status))
+        return bool(self.status and _IS_GONE.search(self.status))
 
 
 def read_label(text: str, position: int = 0) -> Label | None:
+    if usual := _USUAL.match(text, position):
+        number = int(usual[1])
+        return Label(range(number, number + 1), "", ".", position, usual.end())
     start = _skip_space(text, position)
     match = _LABEL.match(text, start)
     assert match is not None  # All of it is optional.
@@ -95,18 +100,11 @@ def number_claims(
             cancelled.update(dict.fromkeys(numbers))
         elif words:
             depends_on = tuple(dict.fromkeys(marked))
-            if not depends_on or _may_name_several(words):
+            if not depends_on or _MAY_NAME_SEVERAL.search(words):
                 read = parents(words, number, cancelled)
                 depends_on = read if set(depends_on) <= set(read) else depends_on
             claims.append(Claim(number, words, depends_on))
     return tuple(claims), tuple(cancelled)
-
-
-_SEVERAL = re.compile(r"laims|laim \d+,? ?(?:or|and|to|[-–\d])")
-
-
-def _may_name_several(text: str) -> bool:
-    return _SEVERAL.search(text) is not None
 
 
 def _skip_space(text: str, position: int) -> int:

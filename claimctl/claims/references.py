@@ -62,7 +62,8 @@ def find_references(
     text: str, number: int = 1, cancelled: Collection[int] = ()
 ) -> tuple[Reference, ...]:
     """`number` and `cancelled` say which claims `any preceding claim` stands for."""
-    found = tuple(_references(text, number, cancelled))
+    has_word = "laim" in text or "LAIM" in text
+    found = tuple(_references(text, number, cancelled)) if has_word else ()
     if not found and (slip := _WORDLESS.match(text)):
         return (Reference(*slip.span(1), (int(slip[1]),), alternative=True),)
     return found

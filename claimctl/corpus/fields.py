@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from claimctl.claims.patent import Claim, Kind
 
@@ -23,10 +24,9 @@ def publication_id(country: str, number: str, kind_code: str = "") -> str:
     return country + unpadded + kind_code
 
 
+@lru_cache(maxsize=1)  # A table has a row for each claim, and mostly a patent's rows in a run.
 def identity(patent_id: str) -> str:
     """Equal for one patent's ids in different sources: `US-8418361-B2`, `US8418361`, `8418361`."""
-    if len(patent_id) == 7 and patent_id.isdigit():
-        return patent_id
     plain = patent_id.translate(_SEPARATORS).upper()
     if match := _US_NUMBER.fullmatch(plain):
         series, digits = match[1] or "", match[2]

@@ -22,6 +22,8 @@ _COLUMNS = {
     "origin": "INTEGER",
     **{name: "INTEGER" if name in ("number", "sequence") else "VARCHAR" for name in Row._fields},
 }
+# Most of a row's fields are empty, and are left out of the spool.
+_ROW = ", ".join(f"coalesce({n}, '')" if _COLUMNS[n] == "VARCHAR" else n for n in Row._fields)
 _SEVERAL_CLAIMS = re.compile(r"[.)]\s*(?:Claim )?\d{1,4}\s?[.):]\s*(?:\(|The |An? )")
 _HEADED = re.compile(r"(?:what is claimed|(?:i|we) claim|the invention claimed|claims\b)", re.I)
 _PARENT = re.compile(r"(?<![0-9.])(?<!^-)0*([1-9][0-9]{0,3})\b")
@@ -38,15 +40,15 @@ class Join:
         if not self._origins or self._origins[-1] is not origin:
             self._origins.append(origin)
         values = (identity(row.id), self._spool.count, len(self._origins) - 1, *row)
-        self._spool.add(dict(zip(_COLUMNS, values, strict=True)))
+        self._spool.add({name: v for name, v in zip(_COLUMNS, values, strict=True) if v != ""})
 
     def patents(self, selection: Selection) -> Iterator[Patent]:
         """In the order of each patent's first claim. Facts about other patents are left out."""
         rows = self._spool.finish()
         joined = self._database.rows(
-            f"""SELECT first, origin, {", ".join(f'"{name}"' for name in Row._fields)}
+            f"""SELECT first, origin, {_ROW}
                 FROM {rows} JOIN (
-                    SELECT key, min(position) AS first FROM {rows} WHERE text <> '' GROUP BY key
+                    SELECT key, min(position) AS first FROM {rows} WHERE text NOTNULL GROUP BY key
                 ) USING (key)
                 ORDER BY first, position"""
         )
@@ -96,9 +98,9 @@ class Join:
 
 def _claims(rows: Sequence[Row]) -> tuple[tuple[Claim, ...], tuple[int, ...]]:
     only = rows[0]
-    if len(rows) == 1 and only.number is None and only.sequence is None and not only.depends_on:
-        if _SEVERAL_CLAIMS.search(only.text) or _HEADED.match(only.text):
-            return claims_in_field(only.text)
+    stands_alone = len(rows) == 1 and only.number is None and only.sequence is None
+    if stands_alone and (_SEVERAL_CLAIMS.search(only.text) or _HEADED.match(only.text)):
+        return claims_in_field(only.text)
     # PatentsView counts its sequence from 0 in some releases and from 1 in others.
     shift = any(row.sequence == 0 for row in rows)
     numbered = [

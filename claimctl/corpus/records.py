@@ -1,7 +1,9 @@
 """What the format readers are given and what they yield."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import NamedTuple
 
@@ -9,6 +11,8 @@ from claimctl.claims.patent import Claim, Patent
 from claimctl.corpus.dates import DateOrder
 from claimctl.corpus.fields import kind_of, subclasses_in
 from claimctl.corpus.tally import MAX_CLAIM, Tally, too_large
+
+_ACCENTED = re.compile("[A-Za-z][\u0300-\u036f]{1,3}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,10 +62,15 @@ def make_patent(
             raise too_large(f"claim {claim.number} of {patent_id}", MAX_CLAIM)
     return Patent(
         patent_id,
-        claims,
+        tuple(c if c.text.isascii() else replace(c, text=_composed(c.text)) for c in claims),
         cancelled,
         subclasses_in(cpc) or subclasses_in(ipc),
         published,
-        " ".join(title.split()),
+        _composed(" ".join(title.split())),
         kind_of(patent_id, claims, kind),
     )
+
+
+def _composed(text: str) -> str:
+    """macOS may store é as two characters. Full NFC would also change signs such as the ohm's."""
+    return _ACCENTED.sub(lambda letter: unicodedata.normalize("NFC", letter[0]), text)

@@ -108,7 +108,8 @@ def _text_column(
     alike = [
         index
         for index, cells in enumerate(values)
-        if 2 * sum(map(looks_like_claim, cells)) > len(cells) and not _PROSE.search(names[index])
+        if 2 * sum(map(looks_like_claim, cells)) > len(cells)
+        and not (_PROSE.search(names[index]) or names[index] in NAMES["depends_on"])
     ]
     candidates = (
         [index for index in named if names[index] in _TEXT_NAMES[:3]]

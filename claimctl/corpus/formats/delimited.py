@@ -71,7 +71,7 @@ def read_delimited(text: Iterator[str], table: Table, origin: Origin) -> Iterato
 def _merit(
     rows: list[list[str]], header: int | None, delimiter: str, chosen: str | None, head: str
 ) -> tuple[int, int]:
-    """How surely these rows are a table's, and not prose cut at its commas. (0, 0) is not at all."""
+    """How surely these rows are a table's, and not prose cut at its commas: (0, 0) if not."""
     names = [] if header is None else rows[header]
     body = rows if header is None else rows[header + 1 :]
     known = known_names(names) + (

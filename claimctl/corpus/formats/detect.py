@@ -23,6 +23,8 @@ _OTHER_FORMATS = {
     b"\x28\xb5\x2f\xfd": "is compressed with Zstandard; unpack it first",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+# What was copied from a chat or a README comes in a code fence.
+_FENCE = re.compile(r"^```\w* *$", re.M)
 _MARKUP = re.compile(r"\s*<(?:[?!]|[A-Za-z][\w:.-]*[\s>/])")
 _JSON = re.compile(r"\s*(?:\[\s*)*\{\s*[\"'}]|\s*\[\s*[\"\]]|\s*//[^\n]*\n\s*[\[{]")
 _LATER_JSON = re.compile(r'^\{"[^"\n]+": ?.*\}$', re.M)
@@ -45,6 +47,9 @@ def read_source(source: Source, origin: Origin) -> Iterator[Record]:
             raise NotPatents(f"{origin.name} {remedy}")
     head, text = peek(decode(content), _SAMPLE, "")
     head = head[:_SAMPLE]
+    if _FENCE.match(head):
+        head = _FENCE.sub("", whole(text))
+        text = iter([head])
     if len(_CONTROL.findall(head, 0, 2000)) > 1 + min(len(head), 2000) // 50:
         raise NotPatents(f"{origin.name} is not text, nor any format of patents that is read")
 
@@ -60,5 +65,5 @@ def read_source(source: Source, origin: Origin) -> Iterator[Record]:
         return read_delimited(text, table, origin)
     # A piece cut from a JSON Lines file starts in the middle of a record.
     if _LATER_JSON.search(head):
-        return read_json(text, origin)
+        return read_json(text, origin, midway=True)
     return read_pasted(whole(text), origin)

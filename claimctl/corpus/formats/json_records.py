@@ -24,9 +24,9 @@ _plain = lru_cache(maxsize=4096)(plain_name)
 _MAX_DEPTH = 4
 
 
-def read_json(text: Iterator[str], origin: Origin) -> Iterator[Record]:
+def read_json(text: Iterator[str], origin: Origin, midway: bool = False) -> Iterator[Record]:
     reader = _Reader(origin)
-    for line, value in json_values(text):
+    for line, value in json_values(text, midway):
         where = f"{origin.name}, line {line}"
         try:
             if isinstance(value, Damaged):

@@ -11,9 +11,12 @@ _BETWEEN = re.compile(r"(?:[\s,\[\]\x1a\x1e]+|//[^\n]*\n)*+")
 _decode = json.JSONDecoder().raw_decode
 
 
-def json_values(chunks: Iterator[str]) -> Iterator[tuple[int, Any]]:
+def json_values(chunks: Iterator[str], midway: bool = False) -> Iterator[tuple[int, Any]]:
     """Each value, or a `Damaged` in its place, with the line that it starts on."""
     window = _Window(chunks)
+    if midway:
+        yield 1, Damaged("the file does not start with a whole record")
+        window.skip_record()
     while window.skip_to_value():
         line = window.line
         try:

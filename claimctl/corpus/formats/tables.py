@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from claimctl.claims.numbering import read_label
 from claimctl.claims.references import parents
@@ -48,7 +49,7 @@ def columns_under(
         names = [f"column {n}" for n in range(1, max(map(len, rows), default=0) + 1)]
         names[:has_id] = ["number" if counts else "id"] * has_id
     else:
-        names, rows = list(rows[header]), rows[header + 1 :]
+        names, rows = list(rows[header]), [row for row in rows[header:] if row != rows[header]]
     columns = find_columns(names, rows, where, origin.column)
     if columns is None:
         raise NotPatents(no_claim_column(names, where, origin.column))
@@ -148,6 +149,7 @@ def _fitted(cells: Sequence[str], columns: Columns) -> list[str]:
     return [*cells, *[""] * (columns.width - len(cells))]
 
 
+@lru_cache(maxsize=1024)
 def _integer(cell: str | None) -> int | None:
     match = _INTEGER.fullmatch(cell) if cell else None
     return int(match[1]) if match else None

@@ -21,6 +21,8 @@ from claimctl.corpus.records import Origin
 from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
 
 _ROOT = re.compile(rf"<(/?)(?:{'|'.join(READERS)})(?:>|\s)")
+# Every root's name holds one of these, once.
+_ROOT_WORDS = ("patent-", "PATDOC")
 _LONGEST_TAG = max(map(len, READERS)) + 3
 _PROLOG = re.compile(r"<\?xml[^>]*>|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*>|>)", re.S)
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]{0,60});")
@@ -139,7 +141,7 @@ def _stretches(text: Iterator[str]) -> Iterator[tuple[str | None, int, str]]:
     rest = ""
     for chunk in text:
         buffer, start = rest + chunk, 0
-        for tag in _ROOT.finditer(buffer):
+        for tag in _root_tags(buffer):
             piece = buffer[start : tag.start()]
             fits = size + len(piece) <= MAX_RECORD
             yield "".join([*held, piece]) if fits else None, newlines + piece.count("\n"), tag[0]
@@ -153,8 +155,22 @@ def _stretches(text: Iterator[str]) -> Iterator[tuple[str | None, int, str]]:
     yield None, 0, ""
 
 
+def _root_tags(text: str) -> list[re.Match[str]]:
+    """As `_ROOT.finditer`, which is slow for stopping at every `<`."""
+    tags = []
+    for word in _ROOT_WORDS:
+        found = text.find(word)
+        while found >= 0:
+            start = text.rfind("<", max(0, found - _LONGEST_TAG), found)
+            if start >= 0 and (tag := _ROOT.match(text, start)) and found < tag.end():
+                tags.append(tag)
+            found = text.find(word, found + 1)
+    return sorted(tags, key=re.Match.start)
+
+
 def _parse(content: str, prolog: str, line: int) -> Any:
-    if _REFERENCE.search(content):
+    first = content.find("&")
+    if first >= 0 and _REFERENCE.search(content, first):
         content = _with_characters(content, prolog)
     parser = etree.XMLParser(
         resolve_entities=False, remove_comments=True, remove_pis=True, collect_ids=False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from lxml import etree
@@ -22,6 +23,8 @@ _SET_APART = frozenset({"entry", "ENTRY", "row", "td", "maths", "chemistry", "ta
 _UNSEEN = frozenset({"script", "style", "head", "del", "DEL", "annotation"})
 _POINTERS = {"claim-ref": "idref", "CLREF": "ID", "dependent-claim-reference": "depends_on"}
 _FRONT_PAGES = ("us-bibliographic-data-grant", "us-bibliographic-data-application")
+_CPC = etree.XPath("classifications-cpc//classification-cpc")
+_SYMBOL = etree.XPath("normalize-space(concat(section, class, subclass))", smart_strings=False)
 _DIGITS = re.compile(r"(?<![0-9])0*([0-9]{1,4})(?![0-9])")
 
 
@@ -46,7 +49,7 @@ def page_text(html: str) -> str:
         for number, item in enumerate(listing.iterchildren("li"), 1):
             if next(listing.iterancestors("li"), None) is None and not read_label(_words(item)):
                 item.text = f"{number}. {item.text or ''}"
-    return _text(sections[0] if sections else root)
+    return _text(sections[0] if sections else root, [])
 
 
 def _uspto(root: Element, tally: Tally) -> Patent:
@@ -57,7 +60,7 @@ def _uspto(root: Element, tally: Tally) -> Patent:
     return make_patent(
         _id("US", _at(front, document + "doc-number"), _at(front, document + "kind")),
         *_claims(root.iterfind("claims/claim")),
-        cpc=_symbols(front.iterfind("classifications-cpc//classification-cpc")),
+        cpc=map(_SYMBOL, _CPC(front)),
         ipc=_ipc(front),
         published=unambiguous_date(_at(front, document + "date")),
         title=_at(front, "invention-title"),
@@ -66,7 +69,7 @@ def _uspto(root: Element, tally: Tally) -> Patent:
 
 
 def _ipc(front: Element) -> Iterator[str]:
-    yield from _symbols(front.iterfind("classifications-ipcr/classification-ipcr"))
+    yield from map(_SYMBOL, front.iterfind("classifications-ipcr/classification-ipcr"))
     yield from map(_words, front.iterfind("classification-ipc/*"))
 
 
@@ -130,32 +133,25 @@ def _id(country: str, number: str, kind_code: str) -> str:
 
 
 def _claims(elements: Iterable[Element]) -> tuple[tuple[Claim, ...], tuple[int, ...]]:
-    return number_claims(
-        (
-            _number(claim.get("num") or claim.get("id") or claim.get("ID")),
-            _text(claim),
-            _parents(claim),
-        )
-        for claim in elements
-    )
+    return number_claims(map(_written, elements))
 
 
-def _parents(claim: Element) -> Iterator[int]:
-    for pointer in claim.iter(*_POINTERS):
+def _written(claim: Element) -> tuple[int | None, str, list[int]]:
+    pointers: list[Element] = []
+    text = _text(claim, pointers)
+    parents = []
+    for pointer in pointers:
         # An idref is a position, which is not the printed number once claims were cancelled.
         targets = pointer.get(_POINTERS[pointer.tag], "").split()
         printed = _number(_words(pointer)) if len(targets) < 2 else None
-        yield from filter(None, [printed] if printed else map(_number, targets))
+        parents += [printed] if printed else [n for n in map(_number, targets) if n]
+    return _number(claim.get("num") or claim.get("id") or claim.get("ID")), text, parents
 
 
+@lru_cache(maxsize=1024)
 def _number(text: str | None) -> int | None:
     digits = _DIGITS.search(text or "")
     return int(digits[1]) if digits else None
-
-
-def _symbols(classifications: Iterable[Element]) -> Iterator[str]:
-    for entry in classifications:
-        yield "".join(entry.findtext(part, "").strip() for part in ("section", "class", "subclass"))
 
 
 def _at(parent: Element, path: str) -> str:
@@ -164,24 +160,31 @@ def _at(parent: Element, path: str) -> str:
 
 
 def _words(element: Element) -> str:
-    return " ".join("".join(element.itertext()).split())
+    text = "".join(element.itertext()) if len(element) else element.text or ""
+    return " ".join(text.split())
 
 
-def _text(element: Element) -> str:
-    """An element's words, with a newline wherever its markup breaks the line."""
+def _text(element: Element, pointers: list[Element]) -> str:
+    """An element's words, with a newline wherever its markup breaks the line.
+
+    The references met on the way are added to `pointers`.
+    """
     pieces: list[str] = []
-    _gather(element, pieces)
+    _gather(element, pieces, pointers)
     # NUL marks the breaks, since XML cannot hold one and its own newlines are only layout.
-    lines = (" ".join(line.split()) for line in "".join(pieces).split("\0"))
-    return "\n".join(filter(None, lines))
+    lines = [line for piece in "".join(pieces).split("\0") if (line := piece.strip())]
+    tidy = ("  " not in line and line.isprintable() for line in lines)
+    return "\n".join(lines if all(tidy) else (" ".join(line.split()) for line in lines))
 
 
-def _gather(element: Element, pieces: list[str]) -> None:
-    tag = element.tag
-    edge = "\0" if tag in _LINES else " " if tag in _SET_APART else ""
-    pieces.append(edge + (element.text or ""))
+def _gather(element: Element, pieces: list[str], pointers: list[Element]) -> None:
+    pieces.append(element.text or "")
     for child in element:
-        if child.tag not in _UNSEEN:
-            _gather(child, pieces)
-        pieces.append(child.tail or "")
-    pieces.append(edge)
+        tag = child.tag
+        if tag in _POINTERS:
+            pointers.append(child)
+        edge = "\0" if tag in _LINES else " " if tag in _SET_APART else ""
+        pieces.append(edge)
+        if tag not in _UNSEEN:
+            _gather(child, pieces, pointers)
+        pieces.append(edge + (child.tail or ""))

@@ -8,6 +8,7 @@ import typer
 
 from claimctl_client.cli.options import Column, Json
 from claimctl_client.cli.output import notice, print_json, print_table, print_text, progress
+from claimctl_client.cli.pairs import pairs
 
 app = typer.Typer(no_args_is_help=True, help="Build a corpus from patent files, and inspect it.")
 
@@ -116,6 +117,9 @@ def stats(
     for name, counts in figures.items():
         if isinstance(counts, dict):
             _print_counts(name.replace("_", " "), counts)
+
+
+app.command()(pairs)
 
 
 def _print_counts(heading: str, counts: dict[str, Any]) -> None:

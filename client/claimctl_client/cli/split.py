@@ -1,15 +1,17 @@
-"""`claimctl split`: claims in, spans out, a patent at a time so that a file may be of any size."""
+"""`claimctl split`: claims in, spans out, a few patents at a time so that a file may be of any size."""
 
 import json
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from claimctl.claims.patent import Patent
-from claimctl.claims.spans import SPLITTER_VERSION, Breaks, split_claims
+from claimctl.claims.spans import SPLITTER_VERSION, Breaks, split_claim_sets
 from claimctl_client.cli.data import Files, Strict
 from claimctl_client.cli.options import BreaksOption, Column, Json
 from claimctl_client.cli.output import notice, print_text
+
+_BATCH = 64
 
 
 def split(
@@ -39,16 +41,17 @@ def split(
         notice("skipped: " + ", ".join(f"{n:,} {reason}" for reason, n in tally.skipped.items()))
 
 
-def _split(patents: Iterable[Patent], breaks: Breaks) -> Iterator[dict[str, Any]]:
-    for patent in patents:
-        all_spans = split_claims([claim.text for claim in patent.claims], breaks)
-        for claim, spans in zip(patent.claims, all_spans, strict=True):
-            yield {
-                "patent_id": patent.id,
-                "number": claim.number,
-                "depends_on": claim.depends_on,
-                "spans": spans,
-            }
+def _split(patents: Iterator[Patent], breaks: Breaks) -> Iterator[dict[str, Any]]:
+    while batch := list(islice(patents, _BATCH)):
+        split_sets = split_claim_sets([[claim.text for claim in p.claims] for p in batch], breaks)
+        for patent, all_spans in zip(batch, split_sets, strict=True):
+            for claim, spans in zip(patent.claims, all_spans, strict=True):
+                yield {
+                    "patent_id": patent.id,
+                    "number": claim.number,
+                    "depends_on": claim.depends_on,
+                    "spans": spans,
+                }
 
 
 def _described(claim: dict[str, Any]) -> str:

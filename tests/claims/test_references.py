@@ -1,0 +1,48 @@
+import pytest
+
+from claimctl.claims.references import find_references, parents
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "numbers", "alternative"),
+    [
+        ("The kettle of claim 1, wherein", "claim 1", (1,), True),
+        ("The kettle of any one of claims 1 to 3, x", "any one of claims 1 to 3", (1, 2, 3), True),
+        ("The kettle of claims 1-3, wherein", "claims 1-3", (1, 2, 3), False),
+        ("The kettle of claims 1 and 2, wherein", "claims 1 and 2", (1, 2), False),
+        ("The kettle of claim 1 or claim 3, wherein", "claim 1 or claim 3", (1, 3), True),
+        ("The kettle of claim 1, 2, or 4, wherein", "claim 1, 2, or 4", (1, 2, 4), True),
+        ("The kettle of  claim\n2 , wherein", "claim\n2", (2,), True),
+        ("The kettle according to Claim No. 1, wherein", "Claim No. 1", (1,), True),
+        ("The kettle of claim1, wherein", "claim1", (1,), True),
+        ("The kettle claim 2, wherein", "claim 2", (2,), True),
+        ("The kettle of 3, wherein", "3", (3,), True),
+        ("The kettle of claims 4 to 2, wherein", "claims 4 to 2", (4, 2), False),
+        ("The kettle of claim 1, 2 spouts being fixed", "claim 1", (1,), True),
+        ("The blend of claim 1, 5 to 10% being wax", "claim 1", (1,), True),
+        ("A kit of the salt of claim 1 and 2-propanol", "claim 1", (1,), True),
+        ("The kettle of any preceding claim, wherein", "any preceding claim", (1, 2, 4), True),
+        ("The kettle of the preceding claim, wherein", "the preceding claim", (4,), True),
+    ],
+)
+def test_a_reference_has_its_place_numbers_and_form(text, phrase, numbers, alternative):
+    (found,) = find_references(text, number=5, cancelled={3})
+    assert text[found.start : found.end] == phrase
+    assert (found.numbers, found.alternative) == (numbers, alternative)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A method of auditing insurance, comprising flagging a claim 30 days after filing.",
+        "A system comprising a store that holds an insurance claim 110 and a payer.",
+        "A method comprising comparing an amount with the amount of a previous claim.",
+        "A method comprising writing to reclaim 4 blocks.",
+    ],
+)
+def test_other_uses_of_the_word_are_not_references(text):
+    assert find_references(text, number=4) == ()
+
+
+def test_parents_come_from_every_reference_once():
+    assert parents("A kit of the pump of claim 2 and the hose of claim 1 or 2.") == (2, 1)
