@@ -18,8 +18,9 @@ export function drawMarks(text, findings, boundaries, ghost) {
     if (startingAt.has(start)) piece = boundaryMark(text, startingAt.get(start), piece);
     layer.append(piece);
   }
-  // The newline gives an empty last line its height, as the textarea does.
-  layer.append(element("span", { className: "ghost" }, ghost), "\n");
+  // <wbr> keeps a ghost from pulling a half-typed word onto the next line. The newline gives an
+  // empty last line its height, as the textarea does.
+  layer.append(element("wbr", {}), element("span", { className: "ghost" }, ghost), "\n");
   byId("marks").replaceChildren(layer);
 }
 
