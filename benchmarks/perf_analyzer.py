@@ -79,7 +79,7 @@ def theirs(program: Path, url: str, target: Target, callers: int, seconds: float
         folder = Path(name)
         link_libraries(folder)
         (folder / "inputs.json").write_text(json.dumps({"data": data}))
-        command = [program, "-m", model, "-i", "grpc", "-u", url, "-f", "figures.csv"]
+        command = [str(program), "-m", model, "-i", "grpc", "-u", url, "-f", "figures.csv"]
         command += ["--input-data=inputs.json", f"--concurrency-range={callers}"]
         # A window lasts 1.2 intervals. Any three windows are accepted, so that the time is fixed.
         interval = round(seconds * 1000 / _WINDOWS / 1.2)

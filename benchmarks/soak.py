@@ -88,12 +88,15 @@ class Mix:
             "sampler": lambda: client.generate(sampling, 1 + variant % 2, deadline=deadline),
             "scorer": lambda: client.score(pairs, deadline=deadline),
             "stream": lambda: list(client.stream(sampling, deadline=deadline))[-1],
-            "hang-up": lambda: self._hang_up(sampling, after=1 + variant % 4),
+            "hang-up": lambda: self._hang_up(sampling, variant),
             "completion": lambda: client.complete(draft, 2, seed=variant, deadline=deadline),
             "bad": lambda: self._send_bad(variant),
         }
 
-    def _hang_up(self, sampling: Sampling, after: int) -> None:
+    def _hang_up(self, sampling: Sampling, variant: int) -> None:
+        after = 1 + variant % 4
+        if variant < _VARIANTS // 2:  # Just as the claim ends, where the server has a race to lose.
+            sampling = replace(sampling, max_tokens=after + 1)
         with closing(self._client.stream(sampling, deadline=_DEADLINE_SECONDS)) as events:
             list(islice(events, after))
 
