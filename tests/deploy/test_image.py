@@ -8,7 +8,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import grimp
 import pytest
@@ -57,7 +56,9 @@ def environment(tmp_path):
         (source / folder).mkdir(parents=True)
     for name in re.findall(r"^!(.+)$", (ROOT / ".dockerignore").read_text(), re.M):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, source / name)
-    path = os.pathsep.join([str(Path(shutil.which(python)).parent), os.defpath])
+    (tmp_path / "python3").write_text(f'#!/bin/sh\nexec {shlex.quote(shutil.which(python))} "$@"\n')
+    (tmp_path / "python3").chmod(0o755)
+    path = os.pathsep.join([str(tmp_path), os.defpath])
     install = [source / "deploy/install.sh", tmp_path / "environment"]
     subprocess.run(install, env=os.environ | {"PATH": path}, check=True)
     shutil.rmtree(source)
