@@ -11,9 +11,9 @@ from pathlib import Path
 import torch
 
 from claimctl.engine.device import Device
-from claimctl.engine.values import Limits
 from claimctl.translation.bundle import TranslatorBundle
 from claimctl.translation.engine import TranslationEngine
+from claimctl.translation.values import LineLimits
 from claimctl_export.translation.bundle import write_translator
 from claimctl_training.translation.model import load_translator
 from claimctl_training.translation.parallel import read_sentences
@@ -34,7 +34,7 @@ def main() -> None:
     trained = load_translator(chosen.model, device="cpu")
     with tempfile.TemporaryDirectory() as scratch:
         write_translator(chosen.model, folder := Path(scratch) / "bundle")
-        limits = Limits(lines_per_request=len(lines))
+        limits = LineLimits(lines_per_request=len(lines))
         device = Device(threads=chosen.threads)
         engine = TranslationEngine(TranslatorBundle.read(folder), device, limits)
 

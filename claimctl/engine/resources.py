@@ -5,9 +5,12 @@ import dataclasses
 import math
 import os
 from pathlib import Path
+from typing import TypeVar
 
 from claimctl.engine.values import Limits
 from claimctl.errors import ClaimctlError, InputError
+
+L = TypeVar("L", bound=Limits)
 
 
 def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
@@ -19,10 +22,14 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 def configured_limits() -> Limits:
+    return configured(Limits)
+
+
+def configured(kind: type[L]) -> L:
     """The defaults, with each `CLAIMCTL_<FIELD>` of the environment in place of its field."""
-    names = (field.name for field in dataclasses.fields(Limits))
+    names = (field.name for field in dataclasses.fields(kind))
     settings = {name: _positive_setting(f"CLAIMCTL_{name.upper()}") for name in names}
-    return Limits(**{name: value for name, value in settings.items() if value})
+    return kind(**{name: value for name, value in settings.items() if value})
 
 
 def driver_problem() -> str | None:

@@ -6,6 +6,7 @@ SCORER = "bert_scorer"
 ENSEMBLE = "claim_relevancy"
 STREAM = "claim_stream"
 COMPLETER = "claim_completer"
+TRANSLATOR = "translator"
 
 CLAIM_MODELS = (STREAM, COMPLETER, ENSEMBLE, SAMPLER, SPLITTER, SCORER)
 """In the order that work flows through them."""

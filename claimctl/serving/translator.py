@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from claimctl.engine.resources import configured
 from claimctl.serving import wire
 from claimctl.serving.call import Call
 from claimctl.serving.model import Instance, TritonModel, Work, finished
 from claimctl.translation.bundle import TranslatorBundle
 from claimctl.translation.engine import TranslationEngine
-from claimctl.translation.values import Translation
+from claimctl.translation.values import LineLimits, Translation
 
 
 class TranslatorModel(TritonModel):
     def start(self, instance: Instance) -> None:
         self._bundle = bundle = TranslatorBundle.read(instance.bundle)
         device = instance.device(bundle.target)
-        self._engine = TranslationEngine(bundle, device, self.limits, self.metrics)
+        self._engine = TranslationEngine(bundle, device, configured(LineLimits), self.metrics)
 
     def handle(self, call: Call) -> Work[list[Translation]]:
         future = self._engine.submit(call.values("lines"), deadline=call.deadline())
@@ -28,7 +29,7 @@ class TranslatorModel(TritonModel):
         return finished(self._engine.probe())
 
     def describe(self) -> dict[str, Any]:
-        return {**self._bundle.identity(), "limits": dataclasses.asdict(self.limits)}
+        return {**self._bundle.identity(), "limits": dataclasses.asdict(self._engine.limits)}
 
     def load(self) -> tuple[int, int] | None:
         return self._engine.load() if self._engine.alive else None

@@ -12,10 +12,9 @@ from dataclasses import dataclass, replace
 from claimctl.engine.device import Device
 from claimctl.engine.encoding import utf8_length
 from claimctl.engine.job import Job, Observer
-from claimctl.engine.values import Limits
 from claimctl.errors import OverloadError, UnavailableError, check_limit
 from claimctl.translation.bundle import TranslatorBundle
-from claimctl.translation.values import Translation
+from claimctl.translation.values import LineLimits, Translation
 
 _BATCH_CHARACTERS = 8_192  # Bounds how long a short request waits behind long lines.
 
@@ -32,7 +31,7 @@ class TranslationEngine:
         self,
         bundle: TranslatorBundle,
         device: Device,
-        limits: Limits,
+        limits: LineLimits,
         observer: Observer | None = None,
     ) -> None:
         self.limits = limits
@@ -147,5 +146,4 @@ class TranslationEngine:
         lines = [task.line for task in batch]
         translations = self._translator.translate(lines, self.limits.batch_rows, check)
         for task, translation in zip(batch, translations, strict=True):
-            self._observer.line(translation.parts, translation.truncated)
             task.job.record(task.position, translation)

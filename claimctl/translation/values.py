@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from claimctl.engine.values import Limits
+
 
 @dataclass(frozen=True)
 class Translation:
@@ -10,6 +12,15 @@ class Translation:
     """In how many parts the line was translated: 0 if it is blank, above 1 if it is long."""
     truncated: bool = False
     """The decoder reached its length limit before it ended the sentence."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LineLimits(Limits):
+    """A server's limits, with those that only the translator has."""
+
+    line_bytes: int = 16_384
+    lines_per_request: int = 1_024
+    queued_lines: int = 4_096
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from claimctl.engine.encoding import utf8_length
 from claimctl.errors import InputError, OverloadError, UnavailableError, check_limit
 from claimctl.serving import names, wire
 from claimctl.serving.repository import REPOSITORY, bundle_folder, verify
-from claimctl.translation.values import Translation
+from claimctl.translation.values import LineLimits, Translation
 
 Translate = Callable[[Sequence[str]], Iterator[Translation]]
 """Yields one translation for each line, in order."""
@@ -41,7 +41,6 @@ def open_translator(model: Path | None = None, urls: Sequence[str] = ()) -> Iter
 
 def _exported(repository: Path, stack: ExitStack) -> Translate:
     from claimctl.engine.device import Device
-    from claimctl.engine.values import Limits
     from claimctl.translation.bundle import TranslatorBundle
     from claimctl.translation.engine import TranslationEngine
 
@@ -49,7 +48,7 @@ def _exported(repository: Path, stack: ExitStack) -> Translate:
         raise InputError(f"{repository} holds no translator; export it with --translator DIR")
     bundle = TranslatorBundle.read(bundle_folder(repository, names.TRANSLATOR))
     # A server's limits protect it from its callers; here the caller is the owner.
-    limits = Limits(line_bytes=2**31, deadline_seconds=2**31)
+    limits = LineLimits(line_bytes=2**31, deadline_seconds=2**31)
     engine = stack.enter_context(closing(TranslationEngine(bundle, Device(bundle.target), limits)))
     return lambda lines: (t for chunk in _chunks(lines) for t in engine.submit(chunk).result())
 

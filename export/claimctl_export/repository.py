@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,7 @@ def export_repository(
     scorer_source: str | Path,
     out: Path,
     *,
+    translator: Path | None = None,
     target: Target = Target.CPU,
     precision: Precision | None = None,
     fall_back: bool = False,
@@ -46,7 +47,10 @@ def export_repository(
     fused_scorer = bert_graph.fused_model(scorer.model)
 
     with atomic_folder(out) as draft:
-        _write_configs(draft, target)
+        fields: dict[str, Any] = {"target": str(target)}
+        if translator:
+            fields["translator"] = _add_translator(translator, draft, target, tell)
+        _write_configs(draft, target, names.CLAIM_MODELS)
         tell("Sampling text to calibrate and check with")
         with tempfile.TemporaryDirectory(dir=draft) as scratch:
             exact = write_generator(generator, Path(scratch) / "exact", Precision.FP32)
@@ -62,7 +66,6 @@ def export_repository(
             bundle = write_scorer(scorer, fused_scorer, folder, at, calibration)
             return bundle, parity.scorer_parity(bundle, scorer.model, check.pairs())
 
-        fields: dict[str, Any] = {"target": str(target)}
         for whose, model, attempt, origin in (
             ("generator", names.SAMPLER, try_generator, generator.origin),
             ("scorer", names.SCORER, try_scorer, scorer.origin),
@@ -71,6 +74,30 @@ def export_repository(
             record = _checked(whose, attempt, folder, precision, fall_back, tell)
             fields[whose] = {**record, "origin": origin}
         return write_manifest(draft, fields)
+
+
+def export_translator(
+    translator: Path,
+    out: Path,
+    *,
+    target: Target = Target.CPU,
+    tell: Callable[[str], None] = lambda _: None,
+) -> dict[str, Any]:
+    """A repository with no claim models. Return the manifest."""
+    REPOSITORY.check_replaceable(out)
+    with atomic_folder(out) as draft:
+        record = _add_translator(translator, draft, target, tell)
+        return write_manifest(draft, {"target": str(target), "translator": record})
+
+
+def _add_translator(
+    source: Path, repository: Path, target: Target, tell: Callable[[str], None]
+) -> dict[str, Any]:
+    from claimctl_export.translation.bundle import write_translator
+
+    tell("Writing the translator and checking it against PyTorch")
+    _write_configs(repository, target, [names.TRANSLATOR])
+    return write_translator(source, bundle_folder(repository, names.TRANSLATOR), target)
 
 
 def _checked(
@@ -94,12 +121,12 @@ def _checked(
     return {**bundle.identity(), "parity": figures}
 
 
-def _write_configs(repository: Path, target: Target) -> None:
-    for model in names.CLAIM_MODELS:
+def _write_configs(repository: Path, target: Target, models: Iterable[str]) -> None:
+    for model in models:
         folder = repository / model
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(shipped("model_repository") / model, folder, ignore=ignored)
-        if target is Target.CUDA and model in (names.SAMPLER, names.SCORER):
+        if target is Target.CUDA and model in (names.SAMPLER, names.SCORER, names.TRANSLATOR):
             _place_on_gpus(folder / "config.pbtxt")
 
 
