@@ -7,7 +7,8 @@ from claimctl.engine.device import Device
 from claimctl.errors import ClaimctlError, InputError
 from claimctl.serving.repository import bundle_folder, verify
 from claimctl.translation.bundle import TranslatorBundle
-from claimctl_export.settings import Target
+from claimctl_export.repository import export_repository
+from claimctl_export.settings import Precision, Target
 from claimctl_export.translation.bundle import require_parity, write_translator
 from claimctl_training.translation.model import load_translator
 from tests.fixtures.translation import toy_pairs, train_toy
@@ -58,3 +59,13 @@ def test_a_damaged_model_is_named(tiny_translator, tmp_path, name):
     (model / name).write_bytes((model / name).read_bytes()[:100])
     with pytest.raises(InputError, match=f"{name} is .*damaged"):
         write_translator(model, tmp_path / "bundle")
+
+
+def test_a_translator_can_share_a_repository_with_the_claim_models(
+    tiny_generator, tiny_scorer, tiny_translator, tmp_path
+):
+    options = {"translator": tiny_translator, "precision": Precision.FP32}
+    export_repository(tiny_generator, tiny_scorer, tmp_path, **options)
+    manifest = verify(tmp_path)
+    assert {"translator", "claim_relevancy"} < set(manifest["models"])
+    assert manifest["translator"]["parity"]["same_translations"] == 1

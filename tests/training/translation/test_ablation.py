@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+
+from claimctl.errors import InputError
+from claimctl.translation.choices import Architecture
+from claimctl_training.translation.ablation import Grid, ablate
+from claimctl_training.translation.plots import length_bins
+from claimctl_training.translation.scores import mean_bleu, paired_bootstrap, score, sentence_counts
+from claimctl_training.translation.source_text import SourceFiles
+from claimctl_training.translation.workshop import Job
+from tests.fixtures.translation import tiny_settings, toy_pairs
+
+REFERENCES = [target for _, target in toy_pairs()["train"][:60]]
+
+
+def spoilt(start, stop):
+    texts = [f"a {text[4:]}" if start <= n < stop else text for n, text in enumerate(REFERENCES)]
+    return texts, sentence_counts(texts, REFERENCES)
+
+
+def test_summed_counts_give_sacrebleus_corpus_score():
+    texts, counts = spoilt(0, 30)
+    scores = score(texts, REFERENCES)
+    assert mean_bleu(counts[None]) == pytest.approx(scores.bleu)
+    assert "tok:13a" in scores.bleu_signature
+    assert "nc:6" in scores.chrf_signature
+
+
+def test_chinese_is_scored_by_character():
+    scores = score(["这些是我的朋友"], ["这些是我的朋友。"])
+    assert "tok:zh" in scores.bleu_signature
+    assert scores.bleu == pytest.approx(100 * np.exp(-1 / 7))
+
+
+def test_the_bootstrap_tells_a_gain_from_luck_in_sentences_or_seeds():
+    perfect, half, other_half, all_ = (
+        spoilt(*at)[1] for at in [(0, 0), (0, 30), (31, 60), (0, 60)]
+    )
+    real = paired_bootstrap(np.array([perfect] * 3), np.array([half] * 3))
+    assert real.p_value < 0.01
+    assert 0 < real.ci95[0] < real.bleu < real.ci95[1]
+    assert paired_bootstrap(other_half[None], half[None]).p_value > 0.3
+    lucky_seed = paired_bootstrap(np.array([perfect, perfect, all_]), np.array([half] * 3))
+    assert lucky_seed.ci95[0] < 0 < lucky_seed.bleu
+    assert paired_bootstrap(half[None], half[None]).p_value == 1
+
+
+def test_every_sentence_is_in_one_length_bin():
+    bins = length_bins([3] * 50 + list(range(4, 40)))
+    assert len(bins) > 2
+    assert (np.sum(bins, axis=0) == 1).all()
+
+
+def test_an_ablation_shares_pre_training_and_resumes(toy_data, tmp_path):
+    def run(systems, seeds=1, architectures=tuple(Architecture), **changes):
+        stages = []
+        job = Job(watch=lambda stage, spent, _: stages.extend([stage] * (spent >= 1)))
+        grid = Grid(
+            systems=systems, architectures=architectures, seeds=seeds, pretrain_minutes=None
+        )
+        settings = tiny_settings(epochs=1, batch_sentences=128, beam=1, **changes)
+        return ablate(toy_data, SourceFiles(), tmp_path, grid, settings, job), stages
+
+    assert run(["srxlnet"])[1] == ["pre-training", "translation", "translation"]
+    results, stages = run(["srxlnet", "stem-affix"], 2, [Architecture.TRANSFORMER])
+    assert stages == ["translation", "pre-training", "translation", "translation"]
+    cells = {(each["architecture"], each["system"]): each for each in results}
+    full, plain = cells["transformer", "srxlnet"], cells["transformer", "stem-affix"]
+    assert full["seeds"] == [0, 1]
+    assert full["gains"]["stem-affix"]["bleu"] == pytest.approx(full["bleu"] - plain["bleu"])
+
+    tables = (tmp_path / "tables.md").read_text(encoding="utf-8")
+    assert (
+        f"| Transformer | SRXLNet | {full['bleu']:.2f} ± {full['bleu_stdev']:.2f} (2) |" in tables
+    )
+    assert "| +BPE | not run | not run |" in tables
+    for plot in ("bleu_by_length.png", "tokens_by_length.png"):
+        assert (tmp_path / plot).read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(InputError, match="differ in their dropout"):
+        run(["bpe"], dropout=0.3)
