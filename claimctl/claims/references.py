@@ -117,7 +117,7 @@ def _numbered(text: str, word: re.Match[str], lead: re.Match[str]) -> Reference 
 
 def _links(text: str, position: int, plural: bool) -> list[re.Match[str]]:
     """The `, 2`, `to 5` and `or claim 7` that follow a first number."""
-    links = []
+    links: list[re.Match[str]] = []
     while len(links) < 100 and (link := _NEXT.match(text, position)):
         links.append(link)
         position = link.end()

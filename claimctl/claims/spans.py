@@ -13,7 +13,7 @@ class Breaks(StrEnum):
     """What a newline in a claim means."""
 
     AUTO = "auto"
-    """A drafter's breaks are kept and hard wraps joined; where there are none, cuts are inferred."""
+    """A drafter's breaks are kept and hard wraps joined; with neither, cuts are inferred."""
     KEEP = "keep"
     """Every line is a span."""
     INFER = "infer"

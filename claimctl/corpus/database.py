@@ -14,9 +14,12 @@ from claimctl.errors import ClaimctlError
 if TYPE_CHECKING:
     import duckdb
 
+# Each thread of a sort holds about 120,000 rows at once, so only narrow rows are ever sorted:
+# claims, never whole patents.
 _MEMORY = "1GB"
-_MOST_THREADS = 4
+_MOST_THREADS = 2
 _BATCH = 32_000_000  # characters of JSON per Parquet part
+_PART_FORMAT = "(FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
@@ -102,6 +105,25 @@ class Spool:
             self._flush()
         return f"read_parquet({pattern(self._folder)[:-1]}/*.parquet', hive_partitioning = false)"
 
+    def drop_repeats(self, key: str, position: str) -> None:
+        """Keep each key's first row. Parts are rewritten one by one, so that they stay in order."""
+        run = self._database.connection.execute
+        run(
+            f"""CREATE TABLE repeats AS
+                SELECT {position}, parse_filename(filename) AS part FROM {self.finish()}
+                QUALIFY {position} > min({position}) OVER (PARTITION BY {key})"""
+        )
+        for (name,) in run("SELECT DISTINCT part FROM repeats").fetchall():
+            part, draft = self._folder / name, self._folder / "rewritten"
+            run(
+                f"""COPY (FROM read_parquet({pattern(part)}, hive_partitioning = false)
+                        ANTI JOIN (FROM repeats WHERE part = '{name}') USING ({position})
+                        ORDER BY {position})
+                    TO {literal(draft)} {_PART_FORMAT}"""
+            )
+            draft.replace(part)
+        run("DROP TABLE repeats")
+
     def _flush(self) -> None:
         batch, part = self._folder / "batch.jsonl", self._folder / f"{self._parts:06}.parquet"
         with batch.open("w", encoding="utf-8", errors="replace") as file:
@@ -111,6 +133,6 @@ class Spool:
             f"""COPY (FROM read_json({pattern(batch)}, columns = {self._columns},
                     format = 'newline_delimited', hive_partitioning = false,
                     maximum_object_size = {max(longest, 1 << 22)}))
-                TO {literal(part)} (FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1)"""
+                TO {literal(part)} {_PART_FORMAT}"""
         )
         self._lines, self._size, self._parts = [], 0, self._parts + 1

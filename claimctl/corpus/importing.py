@@ -13,8 +13,8 @@ from claimctl.corpus.selection import EVERYTHING, Selection
 from claimctl.corpus.tally import Tally
 from claimctl.files import atomic_folder, sha256_of
 
-# About 60 MB of text, which is what a reader must hold at once.
-_ROW_GROUP = 8192
+# About 30 MB of text, which is what a reader must hold at once.
+_ROW_GROUP = 4096
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +47,10 @@ def import_corpus(
             for patent in reader.patents(paths):
                 spool.add({"key": identity(patent.id), "position": spool.count, **to_row(patent)})
                 advance(1)
-            read = spool.finish()
-            kept = f"{read} WHERE position IN (SELECT min(position) FROM {read} GROUP BY key)"
+            spool.drop_repeats("key", "position")
+            kept = spool.finish()
             database.connection.execute(
-                f"""COPY (SELECT {COLUMN_LIST} FROM {kept} ORDER BY position)
+                f"""COPY (SELECT {COLUMN_LIST} FROM {kept})
                     TO {literal(draft / PATENTS_FILE)}
                     (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE {_ROW_GROUP})"""
             )

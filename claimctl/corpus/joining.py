@@ -1,9 +1,10 @@
 """Tables' rows into patents. DuckDB brings each patent's rows together, out of core."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
 from claimctl.claims.numbering import number_claims
 from claimctl.claims.patent import Claim, Patent
@@ -24,6 +25,8 @@ _COLUMNS = {
 }
 # Most of a row's fields are empty, and are left out of the spool.
 _ROW = ", ".join(f"coalesce({n}, '')" if _COLUMNS[n] == "VARCHAR" else n for n in Row._fields)
+# A cell may hold a whole claim set. It is sorted in pieces, which follow its row with no origin.
+_PIECE = 2000
 _SEVERAL_CLAIMS = re.compile(r"[.)]\s*(?:Claim )?\d{1,4}\s?[.):]\s*(?:\(|The |An? )")
 _HEADED = re.compile(r"(?:what is claimed|(?:i|we) claim|the invention claimed|claims\b)", re.I)
 _PARENT = re.compile(r"(?<![0-9.])(?<!^-)0*([1-9][0-9]{0,3})\b")
@@ -39,8 +42,13 @@ class Join:
     def add(self, row: Row, origin: Origin) -> None:
         if not self._origins or self._origins[-1] is not origin:
             self._origins.append(origin)
-        values = (identity(row.id), self._spool.count, len(self._origins) - 1, *row)
+        key, text = identity(row.id), row.text
+        first = row._replace(text=text[:_PIECE]) if len(text) > _PIECE else row
+        values = (key, self._spool.count, len(self._origins) - 1, *first)
         self._spool.add({name: v for name, v in zip(_COLUMNS, values, strict=True) if v != ""})
+        for start in range(_PIECE, len(text), _PIECE):
+            piece = text[start : start + _PIECE]
+            self._spool.add({"key": key, "position": self._spool.count, "text": piece})
 
     def patents(self, selection: Selection) -> Iterator[Patent]:
         """In the order of each patent's first claim. Facts about other patents are left out."""
@@ -53,7 +61,7 @@ class Join:
                 ORDER BY first, position"""
         )
         for _, group in groupby(joined, itemgetter(0)):
-            parts = [(values[1], Row(*values[2:])) for values in group]
+            parts = _whole_rows(group)
             try:
                 if patent := self._patent(parts, selection):
                     yield patent
@@ -94,6 +102,20 @@ class Join:
             if needed:
                 raise InputError(f"{origin.name}: {fault}")
             self._tally.warn(origin.name, fault, "left undated")
+
+
+def _whole_rows(group: Iterable[tuple[Any, ...]]) -> list[tuple[int, Row]]:
+    found: list[tuple[int, Row, list[str]]] = []
+    for _, origin, *values in group:
+        row = Row(*values)
+        if origin is None:
+            found[-1][2].append(row.text)
+        else:
+            found.append((origin, row, []))
+    return [
+        (origin, row._replace(text="".join([row.text, *rest])) if rest else row)
+        for origin, row, rest in found
+    ]
 
 
 def _claims(rows: Sequence[Row]) -> tuple[tuple[Claim, ...], tuple[int, ...]]:

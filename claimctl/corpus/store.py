@@ -1,11 +1,13 @@
 """Reading a stored corpus: in its own order, shuffled for training, or summed up."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from claimctl.claims.patent import Patent
+from claimctl.claims.patent import Claim, Patent
 from claimctl.corpus.database import Database, Unreadable, open_database, pattern
 from claimctl.corpus.layout import COLUMN_LIST, CORPUS, PATENTS_FILE, from_row
 from claimctl.corpus.selection import EVERYTHING, Selection
@@ -43,11 +45,25 @@ class Corpus:
 
     def patents(self, *, seed: int = 0) -> Iterator[Patent]:
         """Every utility patent, in the order of md5("<seed>:<id>")."""
-        return self._select(f"WHERE kind = 'utility' ORDER BY md5('{seed:d}:' || id)")
+        rows = self._rows(
+            f"""SELECT id, claim.number, claim.text, claim.depends_on,
+                    CASE WHEN place = 1 THEN (cancelled, subclasses, date, title) END
+                FROM (
+                    SELECT * EXCLUDE (claims), unnest(claims) AS claim,
+                        generate_subscripts(claims, 1) AS place
+                    FROM {self._chosen} WHERE kind = 'utility'
+                )
+                ORDER BY unhex(md5('{seed:d}:' || id)), place"""
+        )
+        for patent_id, group in groupby(rows, itemgetter(0)):
+            parts = list(group)
+            cancelled, subclasses, date, title = parts[0][-1]
+            claims = tuple(Claim(number, text, tuple(on)) for _, number, text, on, _ in parts)
+            yield Patent(patent_id, claims, tuple(cancelled), tuple(subclasses), date, title)
 
     def stored(self) -> Iterator[Patent]:
         """Every patent of any kind, in the order of the import."""
-        return self._select("")
+        return map(from_row, self._rows(f"FROM {self._chosen}"))
 
     def statistics(self) -> Statistics:
         def claims_where(test: str) -> str:
@@ -62,9 +78,10 @@ class Corpus:
                     min(date)::VARCHAR, max(date)::VARCHAR
                 FROM {self._chosen}"""
         )
+        names = (field.name for field in fields(Statistics))
         sections = "unnest(list_distinct(list_transform(subclasses, lambda s: s[1])))"
         return Statistics(
-            *totals[:9],
+            **dict(zip(names, totals, strict=False)),
             subclasses=len(self._count_by("unnest(subclasses)")),
             by_kind=self._count_by("kind"),
             by_year=self._count_by("year(date)"),
@@ -78,9 +95,6 @@ class Corpus:
                 WHERE value IS NOT NULL GROUP BY value ORDER BY value"""
         )
         return dict(counts)
-
-    def _select(self, clauses: str) -> Iterator[Patent]:
-        return map(from_row, self._rows(f"FROM {self._chosen} {clauses}"))
 
     def _rows(self, query: str) -> Iterator[tuple[Any, ...]]:
         try:

@@ -107,6 +107,11 @@ def test_claims_copied_out_of_markup_are_read(tmp_path, content):
     assert claims_of(patent) == CLAIMS
 
 
+def test_a_control_character_in_a_web_page_does_no_harm(tmp_path):
+    (patent,), _ = read(tmp_path, "<html><ol><li>A pot\x1c with a lid.</ol>")
+    assert claims_of(patent) == [(1, (), "A pot with a lid.")]
+
+
 def test_undeclared_entities_become_their_characters(tmp_path):
     claim = (
         "<claim><claim-text>1. A &ldquo;warm&rdquo; &agr; &odd; &co; &amp;lt;</claim-text></claim>"

@@ -30,6 +30,11 @@ def test_a_corpus_gives_back_what_was_read(tmp_path, corpus):
     assert list(read_patents([corpus])) == list(read_patents([tmp_path / "mixed"]))
 
 
+def test_shuffling_keeps_every_patent_whole(corpus):
+    with open_corpus([corpus]) as opened:
+        assert set(opened.patents()) == {p for p in opened.stored() if p.kind == "utility"}
+
+
 def test_a_repeated_weekly_file_adds_only_duplicates(tmp_path, monkeypatch):
     monkeypatch.setattr(database, "_BATCH", 500)
     first = write(tmp_path, grant("1") + grant("2"), "first")

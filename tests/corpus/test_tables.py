@@ -183,3 +183,10 @@ def test_a_table_copied_in_a_code_fence_is_read(tmp_path):
 def test_a_column_of_references_is_not_taken_for_the_claims(tmp_path):
     with pytest.raises(InputError, match="no column of claim text"):
         read(tmp_path, table(["patent_id", "dependent"], ["US1", "claim 1"]))
+
+
+def test_a_long_cell_comes_through_the_join_whole(tmp_path):
+    long = f"A pot comprising {'a rim, ' * 900}and a lid."
+    rows = [["US1", long], ["US2", POT], ["US1", SECOND]]
+    (first, second), _ = read(tmp_path, table(["id", "text"], *rows))
+    assert [claim.text for claim in (*first.claims, *second.claims)] == [long, SECOND, POT]

@@ -30,7 +30,8 @@ def log_odds(sites: Sites, set_of_claim: Indices, weights: Mapping[str, Floats])
     set_sizes = np.bincount(set_group).astype(np.float32)[:, None]
 
     def set_mean(by_claim: Floats) -> Floats:
-        return (np.add.reduceat(by_claim, set_starts) / set_sizes).take(set_group, axis=0)
+        means: Floats = np.add.reduceat(by_claim, set_starts) / set_sizes
+        return means.take(set_group, axis=0)
 
     embedded = weights["embedding"].take(sites.codes, axis=0)  # (words, width)
     sums = np.add.reduceat(embedded, sites.phrases.ravel()).reshape(count, 3, -1)[:, :2]
@@ -59,7 +60,8 @@ def log_odds(sites: Sites, set_of_claim: Indices, weights: Mapping[str, Floats])
         mix = weights[f"mix{layer}"]
         mixed = hidden @ mix[:width] + context.reshape(count, -1) @ mix[width:]
         hidden = hidden + np.maximum(mixed + weights[f"mix{layer}_bias"], 0)
-    return hidden @ weights["out"] + weights["out_bias"]
+    odds: Floats = hidden @ weights["out"] + weights["out_bias"]
+    return odds
 
 
 def _runs(values: Indices) -> tuple[Indices, Indices]:

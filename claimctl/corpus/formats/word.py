@@ -30,7 +30,7 @@ def word_text(file: IO[bytes]) -> str:
         document = docx.Document(file)
         relations = document.part.rels.values()
         lists = [r.target_part for r in relations if r.reltype == RELATIONSHIP_TYPE.NUMBERING]
-        numbering = _Numbering(lists[0].element if lists else None, document.styles.element)  # type: ignore[attr-defined]
+        numbering = _Numbering(lists[0].element if lists else None, document.styles.element)
         return "\n".join(_paragraphs(document.element, numbering))
     except Exception as error:  # A damaged part raises whatever its parser happens to.
         raise Damaged(f"the Word document cannot be read: {error}") from error

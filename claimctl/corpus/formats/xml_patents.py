@@ -48,7 +48,9 @@ def page_text(html: str) -> str:
     for listing in root.iter("ol"):
         for number, item in enumerate(listing.iterchildren("li"), 1):
             if next(listing.iterancestors("li"), None) is None and not read_label(_words(item)):
-                item.text = f"{number}. {item.text or ''}"
+                label = etree.Element("div")
+                label.text = f"Claim {number}."
+                item.addprevious(label)
     return _text(sections[0] if sections else root, [])
 
 

@@ -1,4 +1,4 @@
-"""`claimctl split`: claims in, spans out, a few patents at a time so that a file may be of any size."""
+"""`claimctl split`: claims in, spans out, a few patents at a time, for files of any size."""
 
 import json
 from collections.abc import Iterator
