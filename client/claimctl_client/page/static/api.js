@@ -2,7 +2,8 @@
 
 import { setFault } from "./faults.js";
 
-const UNREACHABLE = "claimctl ui does not answer; start it again. You can go on writing and export text.";
+const UNREACHABLE =
+  "claimctl ui does not answer; start it again. You can go on writing and export text.";
 
 export async function call(name, request, signal) {
   try {
@@ -17,7 +18,10 @@ export async function call(name, request, signal) {
     if (signal?.aborted) return undefined;
     const reason = result.error ?? response.statusText;
     setFault("server", undefined);
-    setFault(name, response.ok ? undefined : `The server failed: ${reason}. Your draft is not affected.`);
+    setFault(
+      name,
+      response.ok ? undefined : `The server failed: ${reason}. Your draft is not affected.`,
+    );
     return response.ok ? result : undefined;
   } catch {
     if (!signal?.aborted) setFault("server", UNREACHABLE);

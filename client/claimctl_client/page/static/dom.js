@@ -10,7 +10,8 @@ export function element(tag, properties, ...children) {
 
 export const percent = (relevancy) => Math.floor(relevancy * 100);
 
-export const level = (relevancy) => (relevancy >= 0.75 ? "high" : relevancy >= 0.5 ? "middle" : "low");
+export const level = (relevancy) =>
+  relevancy >= 0.75 ? "high" : relevancy >= 0.5 ? "middle" : "low";
 
 export function score(relevancy) {
   if (relevancy === null) return element("span", {});

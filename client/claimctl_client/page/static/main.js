@@ -13,7 +13,8 @@ const diversity = byId("diversity");
 const review = new Review(draw);
 const suggestions = new Suggestions(editor, () => {
   draw();
-  const writingAtEnd = document.activeElement === editor && editor.selectionStart === editor.value.length;
+  const writingAtEnd =
+    document.activeElement === editor && editor.selectionStart === editor.value.length;
   if (writingAtEnd) byId("marks").lastElementChild.scrollIntoView({ block: "nearest" });
 });
 
@@ -79,7 +80,10 @@ byId("export-docx").addEventListener("click", async () => {
   if (file) download("claims.docx", file);
 });
 // Another tab has the same draft; following it keeps this one from saving an older text over it.
-window.addEventListener("storage", ({ key, newValue }) => key === DRAFT && newValue !== null && show(newValue));
+window.addEventListener(
+  "storage",
+  ({ key, newValue }) => key === DRAFT && newValue !== null && show(newValue),
+);
 
 diversity.value = load(DIVERSITY) ?? diversity.value;
 showDiversity();

@@ -6,7 +6,8 @@ export function drawMarks(text, findings, boundaries, ghost) {
   const startingAt = new Map(boundaries.map((boundary) => [boundary.start, boundary]));
   const cuts = new Set([0, text.length]);
   for (const { start, end } of findings) cuts.add(start).add(end);
-  for (const { start } of boundaries) cuts.add(start).add(start + (text.codePointAt(start) > 0xffff ? 2 : 1));
+  for (const { start } of boundaries)
+    cuts.add(start).add(start + (text.codePointAt(start) > 0xffff ? 2 : 1));
   const places = [...cuts].filter((place) => place <= text.length).sort((a, b) => a - b);
 
   const layer = document.createDocumentFragment();
@@ -14,7 +15,12 @@ export function drawMarks(text, findings, boundaries, ghost) {
     const start = places[order];
     let piece = text.slice(start, end);
     const finding = worst(findings.filter((each) => each.start <= start && end <= each.end));
-    if (finding) piece = element("span", { className: `finding ${finding.severity}`, title: finding.message }, piece);
+    if (finding)
+      piece = element(
+        "span",
+        { className: `finding ${finding.severity}`, title: finding.message },
+        piece,
+      );
     if (startingAt.has(start)) piece = boundaryMark(text, startingAt.get(start), piece);
     layer.append(piece);
   }
@@ -24,7 +30,8 @@ export function drawMarks(text, findings, boundaries, ghost) {
   byId("marks").replaceChildren(layer);
 }
 
-export const worst = (findings) => findings.find((each) => each.severity === "error") ?? findings[0];
+export const worst = (findings) =>
+  findings.find((each) => each.severity === "error") ?? findings[0];
 
 export function findingUnder({ clientX, clientY }) {
   return document.elementsFromPoint(clientX, clientY).find((each) => each.matches(".finding"));

@@ -30,9 +30,17 @@ export function drawTree(claims, findings, caret, go) {
     const roots = [];
     const items = [];
     for (const [index, claim] of claims.entries()) {
-      const properties = { type: "button", ariaCurrent: `${index === current}`, onclick: () => go(claim.start) };
+      const properties = {
+        type: "button",
+        ariaCurrent: `${index === current}`,
+        onclick: () => go(claim.start),
+      };
       const own = findings.filter((finding) => finding.index === index);
-      const item = element("li", {}, element("button", properties, ...describe(claim, claims, own)));
+      const item = element(
+        "li",
+        {},
+        element("button", properties, ...describe(claim, claims, own)),
+      );
       const parent = items[claim.parents[0]];
       if (parent) (parent.children[1] ?? parent.appendChild(element("ul", {}))).append(item);
       else roots.push(item);

@@ -57,8 +57,12 @@ export class Review {
     const known = pairs.filter(({ key }) => this.#relevancies.has(key));
     this.#relevancies = new Map(known.map(({ key }) => [key, this.#relevancies.get(key)]));
     const beingTyped = ({ text, end }) =>
-      end <= caret && /^ *$/.test(this.#text.slice(end, caret)) && !/([:;.]|; (and|or))$/.test(text);
-    const wanted = pairs.filter(({ key, second }) => !this.#relevancies.has(key) && !beingTyped(second));
+      end <= caret &&
+      /^ *$/.test(this.#text.slice(end, caret)) &&
+      !/([:;.]|; (and|or))$/.test(text);
+    const wanted = pairs.filter(
+      ({ key, second }) => !this.#relevancies.has(key) && !beingTyped(second),
+    );
     while (wanted.length) {
       const batch = wanted.splice(0, PAIRS_A_CALL);
       const scores = await call("relevancy", { pairs: batch.map(({ texts }) => texts) }, signal);
@@ -81,11 +85,17 @@ export class Review {
     const move = (range) => ({
       ...range,
       start: range.start >= editEnd ? range.start + growth : Math.min(range.start, head),
-      end: range.end >= editEnd && range.end > head ? range.end + growth : Math.min(range.end, head),
+      end:
+        range.end >= editEnd && range.end > head ? range.end + growth : Math.min(range.end, head),
     });
     const startKept = ({ start }) => start < head || start >= editEnd;
-    this.#findings = this.#findings.filter(({ start, end }) => end <= head || start >= editEnd).map(move);
-    this.claims = this.claims.map((claim) => ({ ...move(claim), spans: claim.spans.filter(startKept).map(move) }));
+    this.#findings = this.#findings
+      .filter(({ start, end }) => end <= head || start >= editEnd)
+      .map(move);
+    this.claims = this.claims.map((claim) => ({
+      ...move(claim),
+      spans: claim.spans.filter(startKept).map(move),
+    }));
     this.#text = text;
   }
 }

@@ -17,7 +17,10 @@ export function load(key) {
 export function saveDraft(text) {
   const saved = save(DRAFT, text);
   say(byId("saved"), saved ? "Saved in this browser" : "Not saved");
-  setFault("storage", saved ? undefined : "This browser cannot store the draft. Export it before you leave.");
+  setFault(
+    "storage",
+    saved ? undefined : "This browser cannot store the draft. Export it before you leave.",
+  );
   window.onbeforeunload = saved ? null : (event) => event.preventDefault();
 }
 

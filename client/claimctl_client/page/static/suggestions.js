@@ -31,8 +31,13 @@ export class Suggestions {
   /** Offers that the writer is typing out are kept; otherwise new ones are asked for. */
   edited() {
     const before = this.#textBefore();
-    const typed = this.#before !== null && before?.startsWith(this.#before) ? before.slice(this.#before.length) : "";
-    const kept = this.#offers.filter(({ text }) => typed && text.startsWith(typed) && text !== typed);
+    const typed =
+      this.#before !== null && before?.startsWith(this.#before)
+        ? before.slice(this.#before.length)
+        : "";
+    const kept = this.#offers.filter(
+      ({ text }) => typed && text.startsWith(typed) && text !== typed,
+    );
     this.#seed = 0;
     if (!kept.length) return this.ask(PAUSE);
     this.#chosen = Math.max(kept.indexOf(this.#offers[this.#chosen]), 0);
@@ -75,7 +80,8 @@ export class Suggestions {
       // A Tab that comes just too soon should not throw the writer out of the editor.
       if (offer) this.#accept(offer);
     } else if (!offer) return false;
-    else if (key === "ArrowRight" && (ctrlKey || altKey)) this.#type(offer.text.match(/^\s*\S*/)[0]);
+    else if (key === "ArrowRight" && (ctrlKey || altKey))
+      this.#type(offer.text.match(/^\s*\S*/)[0]);
     else if (altKey && (key === "ArrowDown" || key === "ArrowUp")) {
       const count = this.#offers.length;
       this.#chosen = (this.#chosen + (key === "ArrowDown" ? 1 : count - 1)) % count;
@@ -89,7 +95,9 @@ export class Suggestions {
     const { value, selectionStart, selectionEnd } = this.#editor;
     const [before, after] = [value.slice(0, selectionStart), value.slice(selectionEnd)];
     const betweenClaims = /[^\d\s]\.\s*$/.test(before.slice(-80)) && after.trim();
-    return selectionStart === selectionEnd && /^[^\S\n]*(\n|$)/.test(after) && !betweenClaims ? before : null;
+    return selectionStart === selectionEnd && /^[^\S\n]*(\n|$)/.test(after) && !betweenClaims
+      ? before
+      : null;
   }
 
   #accept({ text }) {
@@ -115,7 +123,12 @@ export class Suggestions {
   #draw() {
     const rows = this.#offers.map((offer, place) => {
       const begun = /^\S/.test(offer.text) ? this.#before.slice(-40).match(/\S*$/)[0] : "";
-      const words = element("span", {}, element("span", { className: "note" }, begun), offer.text.trim());
+      const words = element(
+        "span",
+        {},
+        element("span", { className: "note" }, begun),
+        offer.text.trim(),
+      );
       const properties = { role: "option", ariaSelected: `${place === this.#chosen}` };
       const row = element("li", properties, score(offer.relevancy), words);
       row.onmousedown = (event) => event.preventDefault();
@@ -124,7 +137,8 @@ export class Suggestions {
     });
     byId("suggestions").replaceChildren(...rows);
     const offer = this.#offers[this.#chosen];
-    const relevancy = offer && offer.relevancy !== null ? ` Relevancy ${percent(offer.relevancy)}%.` : "";
+    const relevancy =
+      offer && offer.relevancy !== null ? ` Relevancy ${percent(offer.relevancy)}%.` : "";
     say(byId("offers-note"), this.#note);
     say(byId("offers-spoken"), offer ? `Suggestion: ${offer.text}${relevancy}` : "");
     if (this.#chosen) rows[this.#chosen].scrollIntoView({ block: "nearest" });
