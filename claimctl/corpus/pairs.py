@@ -155,7 +155,7 @@ class _Donors:
         self._classified = np.array([bool(patent.subclasses) for patent in patents])
 
     def eligible_for(self, patent: Patent) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-        """Who may give a type (a) and a type (b). Nothing is known to be unlike an unclassed one."""
+        """Who may give a type (a), and who a type (b). Without subclasses, nobody may."""
         unrelated = self._classified & bool(patent.subclasses) & ~self._holding(patent.subclasses)
         return unrelated, unrelated & self._holding(patent.sections)
 

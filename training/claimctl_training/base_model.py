@@ -14,7 +14,7 @@ import transformers
 from huggingface_hub import snapshot_download
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
-from transformers import PreTrainedModel
+from transformers import PretrainedConfig, PreTrainedModel
 
 from claimctl.errors import ClaimctlError, InputError
 from claimctl.files import sha256_of
@@ -94,8 +94,13 @@ def load_tokenizer(base: Base) -> Tokenizer:
         return transformers.AutoTokenizer.from_pretrained(base.folder).backend_tokenizer
 
 
-def longest_input(model: PreTrainedModel) -> int:
-    config = model.config
+def load_config(base: Base) -> PretrainedConfig:
+    with _reading(base):
+        config: PretrainedConfig = transformers.AutoConfig.from_pretrained(base.folder)
+    return config
+
+
+def longest_input(config: PretrainedConfig) -> int:
     # RoBERTa numbers its positions from just after the padding id.
     unused = config.pad_token_id + 1 if config.model_type == "roberta" else 0
     return int(config.max_position_embeddings - unused)

@@ -71,6 +71,11 @@ class Source:
     fingerprint: str
 
     @property
+    def config(self) -> dict[str, Any]:
+        """Where its configuration differs from the base model's."""
+        return {"num_hidden_layers": self.settings["layers"]} if "layers" in self.settings else {}
+
+    @property
     def origin(self) -> dict[str, Any]:
         return {"base": self.base.record(), "settings": self.settings, "runs": self.runs}
 
@@ -87,7 +92,7 @@ def load_generator(source: str | Path) -> Generator:
 def load_scorer(source: str | Path) -> Scorer:
     """`source` is a checkpoint folder, or a transformers model with a trained two-label head."""
     found = open_source(source, "scorer")
-    model, absent = load_model(found.base, "scorer")
+    model, absent = load_model(found.base, "scorer", **found.config)
     if set(absent) - set(found.delta.dense):
         raise InputError(
             f"{source} has no trained two-label classifier; make a scorer from it with "
@@ -96,7 +101,7 @@ def load_scorer(source: str | Path) -> Scorer:
     found.delta.add_to(model)
     if calibration := found.settings.get("calibration"):
         _calibrate(model, calibration["scale"], calibration["shift"])
-    max_length = found.settings.get("max_length", min(PAIR_LENGTH, longest_input(model)))
+    max_length = found.settings.get("max_length", min(PAIR_LENGTH, longest_input(model.config)))
     return Scorer(model, load_tokenizer(found.base), found.fingerprint, found.origin, max_length)
 
 

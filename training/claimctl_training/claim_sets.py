@@ -2,25 +2,48 @@
 
 import random
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from claimctl.claims.patent import Claim, Patent
+from claimctl.claims.references import find_references
 from claimctl.claims.spans import split_spans
 from claimctl.engine.encoding import ClaimCodec, format_claim_set
 from claimctl_training.recipe import GeneratorRecipe
 
 _REFERENCE = re.compile(r"\b(claim\s+)(\d+)\b", re.IGNORECASE)
-# Offices leave some references unmarked, and some are garbled: `The pump of claim l`.
-_READS_AS_DEPENDENT = re.compile(
-    r"\b(?:claims?\W*\d|(?:preceding|previous|foregoing) claims?\b)|^the\b.{0,200}\bclaims?\b",
-    re.IGNORECASE,
-)
+_GARBLED_REFERENCE = re.compile(r"the\b.{0,200}\bclaims?\b", re.IGNORECASE)  # The pump of claim l
 _MEAN_DEPENDENTS = 3
 
 
 def is_independent(claim: Claim) -> bool:
-    return not claim.depends_on and not _READS_AS_DEPENDENT.search(claim.text)
+    """Goes by the text too, since offices leave some references unmarked."""
+    return not (
+        claim.depends_on or _GARBLED_REFERENCE.match(claim.text) or find_references(claim.text)
+    )
+
+
+def claim_set(
+    patent: Patent,
+    root: Claim,
+    dependents: int,
+    accept: Callable[[list[list[str]]], bool] = lambda _: True,
+) -> list[list[str]]:
+    """The spans of `root` and of claims that descend from it, citing each other as 1, 2, 3..."""
+    claims = [split_spans(root.text)]
+    numbers = {root.number: 1}
+    for claim in patent.claims:
+        if len(claims) > dependents:
+            break
+        cited = {int(number) for _, number in _REFERENCE.findall(claim.text)}
+        if len(cited) != 1 or cited != set(claim.depends_on) or claim.number in numbers:
+            continue
+        if parent := numbers.get(claim.depends_on[0]):
+            spans = split_spans(_REFERENCE.sub(rf"\g<1>{parent}", claim.text))
+            if accept([*claims, spans]):
+                claims.append(spans)
+                numbers[claim.number] = len(claims)
+    return claims
 
 
 @dataclass(frozen=True)
@@ -39,25 +62,11 @@ class SampleWriter:
                 wanted = 0
                 if rng.random() < self.recipe.claim_sets:
                     wanted = 1 + int(rng.expovariate(1 / (_MEAN_DEPENDENTS - 0.5)))
-                return self._encode(self._extend(patent, root, wanted))
+                return self._encode(claim_set(patent, root, wanted, self._has_room))
         return None
 
-    def _extend(self, patent: Patent, root: Claim, wanted: int) -> list[list[str]]:
-        claims = [split_spans(root.text)]
-        numbers = {root.number: 1}
-        for claim in patent.claims:
-            if len(claims) > wanted:
-                break
-            cited = {int(number) for _, number in _REFERENCE.findall(claim.text)}
-            if len(cited) != 1 or cited != set(claim.depends_on) or claim.number in numbers:
-                continue
-            if parent := numbers.get(claim.depends_on[0]):
-                spans = split_spans(_REFERENCE.sub(rf"\g<1>{parent}", claim.text))
-                fits = len(self._encode([*claims, spans])) <= self.recipe.max_length
-                if fits and self._suits(spans):
-                    claims.append(spans)
-                    numbers[claim.number] = len(claims)
-        return claims
+    def _has_room(self, claims: list[list[str]]) -> bool:
+        return self._suits(claims[-1]) and len(self._encode(claims)) <= self.recipe.max_length
 
     def _suits(self, spans: list[str]) -> bool:
         lengths = [len(self.codec.encode(span)) for span in spans]

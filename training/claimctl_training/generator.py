@@ -93,7 +93,7 @@ def train_generator(
     tuning = Tuning(source, "generator", recipe, accelerator.device)
     _fuse_activations(tuning.model)
     codec = ClaimCodec(load_tokenizer(source.base), end_of_text(tuning.model))
-    max_length = min(recipe.max_length, longest_input(tuning.model))
+    max_length = min(recipe.max_length, longest_input(tuning.model.config))
     writer = SampleWriter(codec, recipe.model_copy(update={"max_length": max_length}))
     run.settings = {"text_format": _TEXT_FORMAT}
     with open_corpus(data) as corpus:

@@ -19,6 +19,13 @@ def start_accelerator() -> Accelerator:
     return accelerator
 
 
+def for_inference(model: torch.nn.Module) -> None:
+    if torch.cuda.is_available():
+        model.cuda()
+    else:
+        _keep_freed_memory()
+
+
 def compute_type(precision: str, device: torch.device) -> torch.dtype:
     """`auto` is bf16 only where the hardware multiplies it; emulated, it is slower than fp32."""
     if precision != "auto":
@@ -28,6 +35,11 @@ def compute_type(precision: str, device: torch.device) -> torch.dtype:
     else:
         native = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def autocast(precision: str, device: torch.device) -> torch.autocast:
+    halved = compute_type(precision, device) == torch.bfloat16
+    return torch.autocast(device.type, torch.bfloat16, enabled=halved)
 
 
 def _keep_freed_memory() -> None:

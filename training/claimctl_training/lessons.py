@@ -1,4 +1,4 @@
-"""The scorer's training batches: pairs drawn, damaged, chosen and labelled."""
+"""The scorer's training batches: pairs labelled, shuffled, damaged and grouped by length."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -11,13 +11,11 @@ from torch import Tensor
 from claimctl.corpus.pairs import Example
 from claimctl.engine.encoding import EncodedPair, PairEncoder
 from claimctl.errors import InputError
-from claimctl_training.noise import damage, shorten
+from claimctl_training.noise import damage
 from claimctl_training.recipe import ScorerRecipe
-from claimctl_training.teacher import Teacher
 
 _SHUFFLED_TOGETHER = 250_000  # pairs; held as references to their spans, so about 20 MB
-_JUDGED_TOGETHER = 1024
-_KEPT_WHOLE = 0.12
+_SORTED_TOGETHER = 2048
 
 LabelledPair = tuple[str, str, bool]
 
@@ -25,7 +23,7 @@ LabelledPair = tuple[str, str, bool]
 @dataclass(frozen=True)
 class Lesson:
     pairs: list[EncodedPair]
-    targets: Tensor  # [pairs]; the probability of relevance to learn
+    labels: Tensor  # [pairs]; 1 for relevant
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -43,7 +41,6 @@ def labelled_pairs(examples: Iterable[Example], negatives: str = "ab") -> Iterat
 def lessons(
     pairs: Iterator[LabelledPair],
     encoder: PairEncoder,
-    teacher: Teacher | None,
     recipe: ScorerRecipe,
     rng: random.Random,
 ) -> Iterator[Lesson]:
@@ -51,24 +48,21 @@ def lessons(
     if (opening := next(pairs, None)) is None:
         raise no_pairs("the training data")
     shuffled = _shuffled(chain([opening], pairs), rng)
-    waiting: list[tuple[EncodedPair, float]] = []
-    while chunk := list(islice(shuffled, _JUDGED_TOGETHER)):
-        encoded = [encoder.encode(*_roughen(a, b, recipe, rng)) for a, b, _ in chunk]
-        labels = [float(relevant) for _, _, relevant in chunk]
-        if teacher is None:
-            waiting += zip(encoded, labels, strict=True)
-        else:
-            guesses = teacher.probabilities(encoded).tolist()
-            for index, (pair, label, guess) in enumerate(
-                zip(encoded, labels, guesses, strict=True)
-            ):
-                if index == 0 or rng.random() < recipe.easy_pairs + 5 * guess * (1 - guess):
-                    waiting.append((pair, label + recipe.soft_labels * (guess - label)))
-        while len(waiting) >= recipe.batch_size:
-            yield _lesson(waiting[: recipe.batch_size])
-            del waiting[: recipe.batch_size]
-    if waiting:
-        yield _lesson(waiting)
+    while chunk := list(islice(shuffled, _SORTED_TOGETHER)):
+        rough = [(*_roughen(first, second, recipe, rng), label) for first, second, label in chunk]
+        encoded, labels = encode_pairs(rough, encoder)
+        order = sorted(range(len(chunk)), key=lambda index: len(encoded[index].tokens))
+        starts = range(0, len(order), recipe.batch_size)
+        for start in rng.sample(starts, len(starts)):
+            places = order[start : start + recipe.batch_size]
+            yield Lesson([encoded[place] for place in places], labels[places])
+
+
+def encode_pairs(
+    pairs: list[LabelledPair], encoder: PairEncoder
+) -> tuple[list[EncodedPair], Tensor]:
+    labels = torch.tensor([float(relevant) for _, _, relevant in pairs])
+    return [encoder.encode(first, second) for first, second, _ in pairs], labels
 
 
 def no_pairs(where: str) -> InputError:
@@ -78,18 +72,12 @@ def no_pairs(where: str) -> InputError:
     )
 
 
-def _lesson(rows: list[tuple[EncodedPair, float]]) -> Lesson:
-    return Lesson([pair for pair, _ in rows], torch.tensor([target for _, target in rows]))
-
-
 def _shuffled(pairs: Iterator[LabelledPair], rng: random.Random) -> Iterator[LabelledPair]:
     while window := list(islice(pairs, _SHUFFLED_TOGETHER)):
         rng.shuffle(window)
         yield from window
 
 
-def _roughen(first: str, second: str, recipe: ScorerRecipe, rng: random.Random) -> list[str]:
-    spans = [damage(s, rng) if rng.random() < recipe.noise else s for s in (first, second)]
-    if recipe.span_words and rng.random() >= _KEPT_WHOLE:
-        return [shorten(span, recipe.span_words) for span in spans]
-    return spans
+def _roughen(first: str, second: str, recipe: ScorerRecipe, rng: random.Random) -> tuple[str, str]:
+    first, second = (damage(s, rng) if rng.random() < recipe.noise else s for s in (first, second))
+    return first, second

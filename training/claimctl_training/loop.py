@@ -12,7 +12,7 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 
 from claimctl.errors import ClaimctlError
-from claimctl_training.hardware import compute_type
+from claimctl_training.hardware import autocast
 from claimctl_training.recipe import Recipe
 from claimctl_training.run import Progress, Run
 from claimctl_training.tuning import Tuning
@@ -49,7 +49,6 @@ def optimise(
     if progress.steps:
         _restore(weights, optimizer, run.saved_state())
     objective = accelerator.prepare(task.objective)
-    dtype = compute_type(recipe.precision, device)
     total_steps = recipe.steps
     if recipe.epochs:
         total = sum(1 for epoch in range(recipe.epochs) for _ in task.epoch(epoch))
@@ -69,7 +68,7 @@ def optimise(
             group["lr"] = rate
         # Seeding each step leaves no random state to save.
         torch.manual_seed(hash((recipe.seed, progress.batches + accelerator.process_index)))
-        with torch.autocast(device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        with autocast(recipe.precision, device):
             loss = objective(batch)
         accelerator.backward(loss)
         nn.utils.clip_grad_norm_(weights.values(), 1.0)

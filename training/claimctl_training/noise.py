@@ -19,12 +19,3 @@ def damage(span: str, rng: random.Random) -> str:
         case _:
             words[start:start] = words[start : start + rng.randint(1, 4)] * rng.randint(1, 3)
     return " ".join(words)
-
-
-def shorten(span: str, limit: int) -> str:
-    """Lose the middle: a span's opening and its closing punctuation both say where it belongs."""
-    words = span.split()
-    if len(words) <= limit:
-        return span
-    tail = limit // 3
-    return " ".join(words[: limit - tail] + words[len(words) - tail :])

@@ -8,6 +8,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from claimctl.engine.encoding import EncodedPair
+from claimctl_training.base_model import longest_input
 
 
 @dataclass(frozen=True)
@@ -20,21 +21,14 @@ class PairBatch:
     def of(cls, pairs: Sequence[EncodedPair]) -> "PairBatch":
         lengths = torch.tensor([len(pair.tokens) for pair in pairs])
         width = int(lengths.max())
+        # oneDNN compiles and keeps a kernel for each shape, so shapes are made few.
+        width += -width % (4 if width <= 64 else 16)
 
         def padded(rows: Iterator[list[int]]) -> Tensor:
             return torch.tensor([row + [0] * (width - len(row)) for row in rows])
 
         tokens, segments = padded(p.tokens for p in pairs), padded(p.segments for p in pairs)
         return cls(tokens, segments, torch.arange(width) < lengths[:, None])
-
-    def sides(self) -> tuple[Tensor, Tensor]:
-        """Masks of the first and the second span, told by separators: RoBERTa has no segments."""
-        separator = self.tokens.gather(1, self.real.sum(1, keepdim=True) - 1)
-        is_separator = self.tokens == separator
-        words = self.real & ~is_separator
-        words[:, 0] = False
-        past_first = is_separator.cumsum(1) > 0
-        return words & ~past_first, words & past_first
 
 
 def in_length_order(pairs: Sequence[EncodedPair], size: int) -> Iterator[tuple[Tensor, PairBatch]]:
@@ -46,7 +40,7 @@ def in_length_order(pairs: Sequence[EncodedPair], size: int) -> Iterator[tuple[T
 
 
 def classify(model: PreTrainedModel, batch: PairBatch) -> tuple[Tensor, Tensor]:
-    """The log-odds of relevance, and every token's state before the last layer.
+    """The log-odds of relevance, and the final state of [CLS].
 
     Only [CLS] is read from the last layer, so only its row is computed there.
     """
@@ -55,7 +49,9 @@ def classify(model: PreTrainedModel, batch: PairBatch) -> tuple[Tensor, Tensor]:
     )
     base = model.base_model
     *lower, last = base.encoder.layer
-    hidden = base.embeddings(input_ids=tokens, token_type_ids=segments)
+    start = model.config.max_position_embeddings - longest_input(model.config)
+    positions = start + torch.arange(tokens.shape[1], device=model.device) * real
+    hidden = base.embeddings(input_ids=tokens, token_type_ids=segments, position_ids=positions)
     mask = torch.where(real, 0.0, -1e9)[:, None, None, :]
     for layer in lower:
         hidden = layer(hidden, attention_mask=mask)[0]
@@ -70,11 +66,12 @@ def classify(model: PreTrainedModel, batch: PairBatch) -> tuple[Tensor, Tensor]:
     state = last.feed_forward_chunk(
         last.attention.output(context.transpose(1, 2).flatten(2), first)
     )
-    if model.config.model_type == "bert":
-        state = model.get_submodule("dropout")(base.pooler(state))
     with torch.autocast(model.device.type, enabled=False):
-        logits = model.get_submodule("classifier")(state.float())
-    return logits[:, 1] - logits[:, 0], hidden
+        pooled = state.float()
+        if model.config.model_type == "bert":
+            pooled = model.get_submodule("dropout")(base.pooler(pooled))
+        logits = model.get_submodule("classifier")(pooled)
+    return logits[:, 1] - logits[:, 0], state
 
 
 @torch.no_grad()

@@ -60,13 +60,7 @@ class ScorerRecipe(Recipe):
     pairs_per_patent: PositiveInt | None = None
     negatives: Literal["ab", "a", "b"] = "ab"
     noise: Share = 0.0
-    span_words: PositiveInt | None = None
-    teacher: bool = False
-    soft_labels: Share = 0.5
-    easy_pairs: Share = 0.25
-    hints: Share = 0.3
-    topic_rank: Annotated[int, Field(ge=0)] = 0
-    topic_strength: Positive = 0.7
+    topic_start: bool = False
     calibration_draws: PositiveInt = 2000
     recall: Share | None = None
 

@@ -1,7 +1,7 @@
 """A topic vector for each token, learnt in seconds from which spans share a patent.
 
-A span is the weighted sum of its tokens' vectors. Each step contrasts 512 x 512 pairs for the price
-of 1,024 sums, so this model sees the whole corpus where a cross-encoder sees a few pairs a patent.
+A span is the weighted average of its tokens' vectors. A step contrasts 512 x 512 pairs for the
+price of 1,024 averages, so this sees a whole corpus while a cross-encoder sees a few patents.
 """
 
 from collections.abc import Sequence
@@ -10,13 +10,15 @@ from dataclasses import dataclass
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, embedding_bag, normalize
+from torch.nn.functional import cross_entropy, embedding_bag, normalize, pad
 
 from claimctl.corpus.pairs import Example
 
-_WIDTH = 192
+WIDTH = 128
+_LONGEST = 96
 _BATCH = 512
 _MOST_STEPS = 320
+_NORMALISING = 0.35  # 0 compares spans by dot product, and 0.5 by cosine.
 _RATE = 0.012
 _TOKEN_DROPOUT = 0.25
 _SUBCLASS_WEIGHT = 0.6
@@ -24,61 +26,50 @@ _SUBCLASS_WEIGHT = 0.6
 
 @dataclass(frozen=True)
 class Topics:
-    vectors: Tensor  # [vocabulary, width]; longer for a token that says more
+    directions: Tensor  # [vocabulary, WIDTH], of unit length
+    log_weights: Tensor  # [vocabulary]; greater for a token that says more
     rarity: Tensor  # [vocabulary]; the inverse document frequency over patents
 
-    def of_spans(self, tokens: Tensor, weights: Tensor) -> Tensor:
-        """[spans, length] to [spans, width]."""
-        return _shrink(embedding_bag(tokens, self.vectors, mode="sum", per_sample_weights=weights))
 
-    def as_embedding_change(
-        self, embeddings: Tensor, rank: int, strength: float
-    ) -> tuple[Tensor, Tensor]:
-        """Low-rank factors that add the topics to word embeddings, turned to agree with them."""
-        lengths = self.vectors.norm(dim=1, keepdim=True)
-        table = normalize(self.vectors) * (lengths / lengths.median()).clamp(max=1.2)
-        common = (-self.rarity / 2).exp()[:, None]
-        axes = torch.linalg.svd((table * common).T @ table).Vh[: rank - 1]
-        table = torch.cat([table @ axes.T, self.rarity[:, None] / self.rarity.max() - 0.5], 1)
-        centred = embeddings - embeddings.mean(0)
-        turn = torch.linalg.svd((table * common).T @ centred, full_matrices=False)
-        return table, strength * centred.norm(dim=1).median() * turn.U @ turn.Vh
-
-
-def learn_topics(examples: Sequence[Example], tokenizer: Tokenizer, embeddings: Tensor) -> Topics:
+def tokenize_spans(examples: Sequence[Example], tokenizer: Tokenizer) -> dict[str, list[int]]:
     texts = list(dict.fromkeys(span for e in examples for span in (e.first, e.second)))
     encodings = tokenizer.encode_batch_fast(texts, add_special_tokens=False)
-    bags = {text: sorted(set(e.ids)) for text, e in zip(texts, encodings, strict=True)}
+    return {text: e.ids[:_LONGEST] for text, e in zip(texts, encodings, strict=True)}
+
+
+def learn_topics(
+    examples: Sequence[Example], bags: dict[str, list[int]], embeddings: Tensor
+) -> Topics:
+    """Starts from the main axes of pretrained `embeddings`, where unseen tokens stay."""
     rarity = _rarity(examples, bags, len(embeddings))
 
     centred = embeddings - embeddings.mean(0)
-    axes = torch.linalg.svd(centred.T @ centred).Vh[:_WIDTH]
+    axes = torch.linalg.svd(centred.T @ centred).Vh[:WIDTH]
     directions = nn.Parameter(normalize(centred @ axes.T))
-    log_weights = nn.Parameter(0.7 * (rarity.clamp(max=4) + 0.1).log() - 1)
-    log_sharpness = nn.Parameter(torch.tensor(2.5))
+    log_weights = nn.Parameter(0.7 * (rarity.clamp(max=4) + 0.1).log())
+    log_sharpness = nn.Parameter(torch.tensor(3.0))
     optimizer = torch.optim.Adam([directions, log_weights, log_sharpness], eps=1e-6, fused=True)
 
     def encode(spans: list[str]) -> Tensor:
         tokens = torch.tensor([token for span in spans for token in bags[span]])
         starts = torch.tensor([0, *(len(bags[span]) for span in spans[:-1])]).cumsum(0)
         weights = log_weights[tokens].exp() * (torch.rand(len(tokens)) >= _TOKEN_DROPOUT)
-        sums = embedding_bag(tokens, directions, starts, mode="sum", per_sample_weights=weights)
-        return _shrink(sums)
+        used, places = tokens.unique(return_inverse=True)
+        # The column of ones sums the weights. The 1 added to them leaves boilerplate near zero.
+        table = pad(normalize(directions[used]), (0, 1), value=1)
+        sums = embedding_bag(places, table, starts, mode="sum", per_sample_weights=weights)
+        means = sums[:, :-1] / (sums[:, -1:] + 1)
+        return means / (means.square().sum(1, keepdim=True) + 0.02) ** _NORMALISING
 
     steps = min(_MOST_STEPS, 1 + len(examples) // _BATCH)
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = _RATE * (1 - step / steps)
-        batch = [examples[index] for index in torch.randperm(len(examples))[:_BATCH].tolist()]
+        batch = [examples[index] for index in torch.randint(len(examples), (_BATCH,)).tolist()]
         firsts, seconds = encode([e.first for e in batch]), encode([e.second for e in batch])
         _contrast(firsts @ seconds.T * log_sharpness.exp(), _share_subclass(batch)).backward()
         optimizer.step()
         optimizer.zero_grad()
-    return Topics((directions * log_weights.exp()[:, None]).detach(), rarity)
-
-
-def _shrink(sums: Tensor) -> Tensor:
-    """Nearly unit length for a telling span, and nearly zero for boilerplate."""
-    return sums / (sums.square().sum(-1, keepdim=True) + 1).sqrt()
+    return Topics(normalize(directions.detach()), log_weights.detach(), rarity)
 
 
 def _contrast(scores: Tensor, related: Tensor) -> Tensor:

@@ -36,7 +36,7 @@ class Tuning:
 
     def __init__(self, source: Source, kind: Kind, recipe: Recipe, device: torch.device) -> None:
         frozen = compute_type(recipe.precision, device)
-        config: dict[str, Any] = dict.fromkeys(_DROPOUTS[kind], recipe.dropout)
+        config: dict[str, Any] = source.config | dict.fromkeys(_DROPOUTS[kind], recipe.dropout)
         if device.type == "cpu":
             # The fused attention's backward pass is several times slower than the plain one here.
             config["attn_implementation"] = "eager"
@@ -73,6 +73,15 @@ class Tuning:
             left, right = _LORA_SCALE * up.detach().cpu(), down.detach().cpu()
             low_rank[name] = self._as_stored(left, right)
         return Delta(dense, low_rank)
+
+    def replace_factors(self, name: str, factors: tuple[Tensor, Tensor]) -> None:
+        """Exchange a low-rank change that the model started with for another."""
+        (old_left, old_right), (left, right) = self._carried.low_rank[name], factors
+        weight, change = self.model.get_parameter(name), left @ right - old_left @ old_right
+        weight.data += change.to(weight.device)
+        if name in self._start:
+            self._start[name] += change
+        self._carried.low_rank[name] = factors
 
     def _dense_weights(self) -> dict[str, Tensor]:
         return {

@@ -26,6 +26,7 @@ from claimctl_client.cli import (
     train,
     translate,
     ui,
+    validate,
 )
 from claimctl_client.cli.output import notice
 
@@ -40,6 +41,7 @@ app.command()(complete.complete)
 app.command()(ui.ui)
 app.add_typer(data.app, name="data")
 app.add_typer(train.app, name="train")
+app.command()(validate.validate)
 app.command()(export.export)
 app.command()(serve.serve)
 app.command()(loadtest.loadtest)

@@ -1,0 +1,62 @@
+import pytest
+import torch
+from torch.nn.functional import normalize
+from transformers import AutoTokenizer, BertConfig, BertForSequenceClassification, BertModel
+
+from claimctl.corpus import read_patents
+from claimctl.engine.encoding import EncodedPair
+from claimctl_training.checkpoint import load_scorer
+from claimctl_training.pair_batch import PairBatch, classify
+from claimctl_training.scorer import train_scorer
+from claimctl_training.topics import WIDTH, Topics
+from claimctl_training.validation import Trial
+from claimctl_training.wiring import FEATURES, token_columns, wire
+from tests.fixtures.models import scorer_recipe, write_patents
+
+CLS, SEP, VOCABULARY = 0, 1, 50
+
+
+@pytest.fixture(scope="module")
+def features():
+    """Tokens 10 to 19 share one topic, and 20 to 29 another. Each is as rare as e."""
+    torch.manual_seed(0)
+    directions = normalize(torch.randn(VOCABULARY // 10, WIDTH)).repeat_interleave(10, dim=0)
+    topics = Topics(directions / 2, torch.zeros(VOCABULARY), torch.full((VOCABULARY,), 3.95))
+    model = BertForSequenceClassification(BertConfig(VOCABULARY, 384, 2, 12, 768)).eval()
+    wire(model, token_columns(topics, [CLS, SEP]))
+
+    def of(first, second):
+        segments = [0] * (len(first) + 2) + [1] * (len(second) + 1)
+        pair = EncodedPair([CLS, *first, SEP, *second, SEP], segments, truncated=False)
+        return classify(model, PairBatch.of([pair]))[1][0, 0, FEATURES].tolist()
+
+    return of
+
+
+def test_the_wired_layers_multiply_the_spans_topics(features):
+    alike, unlike = features([10, 11, 12], [13, 14, 15]), features([10, 11, 12], [20, 21, 22])
+    assert alike[2] == pytest.approx(2 * alike[0], rel=0.2)
+    assert abs(unlike[2]) < 0.2 * alike[2]
+    assert unlike[0] == pytest.approx(alike[0], rel=0.05)
+
+
+@pytest.mark.parametrize(("second", "shared"), [([20, 21], 0), ([20, 11], 1), ([12, 10, 11], 3)])
+def test_the_wired_layers_count_shared_tokens(features, second, shared):
+    # The first sum reads as n / (n + 1), in units of 4, for n tokens of rarity 4.
+    assert features([10, 11, 12], second)[3] == pytest.approx(4 * shared / (shared + 1), abs=0.1)
+
+
+def test_a_scorer_that_starts_from_topics_judges_well_after_one_step(
+    bert_base, patents_file, tmp_path
+):
+    tokenizer, base = AutoTokenizer.from_pretrained(bert_base), tmp_path / "base"
+    torch.manual_seed(0)
+    BertModel(BertConfig(len(tokenizer), 384, 3, 12, 768)).save_pretrained(base)
+    tokenizer.save_pretrained(base)
+    settings = {"topic_start": True, "steps": 1, "learning_rate": 1e-6, "calibration_draws": 30}
+    train_scorer([patents_file], tmp_path / "first", scorer_recipe(base, **settings))
+    train_scorer([patents_file], tmp_path / "second", scorer_recipe(tmp_path / "first", **settings))
+    scorer = load_scorer(tmp_path / "second")
+    assert scorer.model.config.num_hidden_layers == 2
+    trial = Trial(read_patents([write_patents(tmp_path / "unseen.jsonl", 48, seed=1)]), 60)
+    assert trial.figures(trial.score(scorer)).overall.auc > 0.9

@@ -1,0 +1,73 @@
+"""Accuracy, ranking and calibration of probabilities against labels. Sees numbers, never text."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.stats import rankdata
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_BINS = 10
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """At a threshold of 0.5; None where there is no pair of that kind."""
+
+    pairs: int
+    accuracy: float | None
+    positives: float | None
+    type_a: float | None
+    type_b: float | None
+    auc: float | None
+
+    @classmethod
+    def of(cls, probabilities: Floats, kinds: NDArray[np.str_]) -> "Accuracy":
+        relevant = kinds == "positive"
+        right = (probabilities >= 0.5) == relevant
+        parts = right, right[relevant], right[kinds == "a"], right[kinds == "b"]
+        overall, positives, a, b = (float(part.mean()) if len(part) else None for part in parts)
+        return cls(len(kinds), overall, positives, a, b, auc(probabilities, relevant))
+
+
+@dataclass(frozen=True)
+class Bin:
+    pairs: int
+    mean_probability: float
+    relevant_share: float
+
+
+def auc(scores: Floats, relevant: Flags) -> float | None:
+    """The chance that a positive outscores a negative; a tie counts half."""
+    positives, negatives = int(relevant.sum()), int((~relevant).sum())
+    if not positives or not negatives:
+        return None
+    wins = rankdata(scores)[relevant].sum() - positives * (positives + 1) / 2
+    return float(wins / (positives * negatives))
+
+
+def reliability(probabilities: Floats, relevant: Flags) -> list[Bin]:
+    """The tenths of the range from 0 to 1 that hold a pair."""
+    bins = np.minimum((probabilities * _BINS).astype(int), _BINS - 1)
+    return [
+        Bin(int(held.sum()), float(probabilities[held].mean()), float(relevant[held].mean()))
+        for held in (bins == index for index in np.unique(bins))
+    ]
+
+
+def calibration_error(bins: list[Bin]) -> float:
+    gaps = [abs(each.mean_probability - each.relevant_share) for each in bins]
+    return float(np.average(gaps, weights=[each.pairs for each in bins]))
+
+
+def interval(right: Flags, patents: NDArray[np.int64], seed: int) -> tuple[float, float]:
+    """95%, by resampling patents: the pairs of one patent are not independent."""
+    _, groups = np.unique(patents, return_inverse=True)
+    hits, sizes = np.bincount(groups, right), np.bincount(groups)
+    rng = np.random.default_rng(seed)
+    resamples = (rng.integers(len(sizes), size=len(sizes)) for _ in range(_RESAMPLES))
+    low, high = np.quantile([hits[r].sum() / sizes[r].sum() for r in resamples], (0.025, 0.975))
+    return float(low), float(high)
