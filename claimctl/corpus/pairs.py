@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimctl.claims.patent import Patent
-from claimctl.claims.spans import Breaks, split_spans
+from claimctl.claims.spans import Breaks, split_claims
 
 MAX_CLAIMS = 20
 MAX_SPANS = 20
@@ -63,8 +63,8 @@ _Positives = dict[Role, list[tuple[str, str]]]
 def positive_pairs(patent: Patent, breaks: Breaks = Breaks.AUTO) -> Iterator[tuple[Role, str, str]]:
     """Every ordered pair within a claim, and each span of a parent with each of its dependent."""
     earlier: dict[int, list[tuple[Place, str]]] = {}
-    for claim in patent.claims[:MAX_CLAIMS]:
-        texts = split_spans(claim.text, breaks)
+    split = split_claims([claim.text for claim in patent.claims], breaks)
+    for claim, texts in zip(patent.claims[:MAX_CLAIMS], split, strict=False):
         spans = [
             (Place(bool(claim.depends_on), index == 0, index == len(texts) - 1), text)
             for index, text in enumerate(texts[:MAX_SPANS])

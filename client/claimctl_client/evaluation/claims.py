@@ -11,7 +11,7 @@ from claimctl.claims.checks import Rule, Severity, check_patent
 from claimctl.claims.claim_set import parse_claim_set
 from claimctl.claims.patent import Claim, Patent
 from claimctl.claims.references import parents
-from claimctl.claims.spans import Breaks, split_spans
+from claimctl.claims.spans import Breaks, split_claims
 from claimctl.engine.encoding import CLAIM_END, SPAN_END
 from claimctl.engine.values import PairScore, ScoredClaim
 from claimctl.errors import InputError
@@ -97,15 +97,16 @@ def select_claims(
         chosen = sorted(sample, key=lambda place: (place[0], place[2]))
 
     claims = []
-    checked, errors = None, []
+    checked, errors, spans = None, [], []
     for _, patent, at in chosen:
         if patent is not checked:
             checked, errors = patent, _errors_by_claim(patent)
+            spans = split_claims([claim.text for claim in patent.claims], breaks)
         claim = patent.claims[at]
         claims.append(
             GivenClaim(
                 text=claim.text,
-                spans=tuple(split_spans(claim.text, breaks)),
+                spans=tuple(spans[at]),
                 patent_id=patent.id,
                 number=claim.number,
                 errors=errors[at],

@@ -104,13 +104,13 @@ class Workload:
 
 def pairs_in(path: Path) -> list[tuple[str, str]]:
     """The first pairs of consecutive spans in a file of patents."""
-    from claimctl.claims.spans import split_spans
+    from claimctl.claims.spans import split_claims
     from claimctl.corpus import read_patents
 
     def every_pair() -> Iterator[tuple[str, str]]:
         for patent in read_patents([path]):
-            for claim in patent.claims:
-                yield from pairwise(split_spans(claim.text))
+            for spans in split_claims([claim.text for claim in patent.claims]):
+                yield from pairwise(spans)
 
     if pairs := list(islice(every_pair(), _MOST_PAIRS)):
         return pairs
