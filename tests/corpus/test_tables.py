@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from claimctl.corpus import Selection
+from claimctl.corpus import Selection, read_patents
 from claimctl.corpus.dates import unambiguous_date
 from claimctl.errors import InputError
 from tests.corpus.samples import CLAIMS, FIRST, PASTED, SECOND, claims_of, ids, read
@@ -190,3 +190,14 @@ def test_a_long_cell_comes_through_the_join_whole(tmp_path):
     rows = [["US1", long], ["US2", POT], ["US1", SECOND]]
     (first, second), _ = read(tmp_path, table(["id", "text"], *rows))
     assert [claim.text for claim in (*first.claims, *second.claims)] == [long, SECOND, POT]
+
+
+@pytest.mark.parametrize(
+    "preamble", ["1. A kit comprising:", "Claims\nA kit, comprising:", "1. Kit"]
+)
+@pytest.mark.parametrize("element", ["a pin of {} mm;", "a pin, {} mm long, in steel;"])
+def test_a_claim_of_many_like_lines_is_no_table(tmp_path, preamble, element):
+    path = tmp_path / "claim.txt"
+    path.write_text("\n".join([preamble, *map(element.format, range(12)), "a lid."]))
+    ((claim,),) = (patent.claims for patent in read_patents([path]))
+    assert claim.text.count("\n") == 13

@@ -21,6 +21,7 @@ from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
 
 # One column, whose commas belong to its text.
 _NO_DELIMITER = "\x1f"
+_PREAMBLE = re.compile(r"(?:.*\n){0,3}? *(?:\d+ ?[.)] *)?(?:An?|The) .*: *$", re.M)
 _Parsed = tuple[int, list[str] | Damaged]
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
@@ -91,12 +92,15 @@ def _merit(
         return 0, 0
     if known > 1 or (known and 2 * regular > len(body)):
         return known, width
+    # A claim's elements can be as regular as rows, but they follow a preamble and end in a mark.
+    if _PREAMBLE.match(head) or all(len(list(filter(None, row))) < 2 for row in body):
+        return 0, 0
     if header is None:
         # An id before the text; a claim's own number before a tab is a pasted list.
         is_table = all(re.fullmatch(r"[\w/-]+", row[0].strip()) for row in body)
         is_table = is_table and any(map(looks_like_claim, _flat(body)))
     else:
-        is_table = not any(re.match(r"\s*\d+[.)]|.*:\s*$", name) for name in names)
+        is_table = not any(re.match(r"\s*\d+[.)]|.*[:;]\s*$", name) for name in names)
     return (0, width) if is_table and body and regular >= 0.9 * len(body) else (0, 0)
 
 
