@@ -18,6 +18,9 @@ from claimctl_export.settings import Precision
 
 _TANH_GELUS = ("gelu_new", "gelu_fast", "gelu_pytorch_tanh")
 
+_Product = tuple[str, NDArray[Any] | None]
+"""A tensor, and the bias that is still to be added: the next operator can often do it for free."""
+
 
 class Gpt2Graph:
     """Hidden states are [rows, width of the step, channels] throughout."""
@@ -40,16 +43,14 @@ class Gpt2Graph:
         graph.input("longest", np.int32, [])
         residual = self._embed("positions", weights.positions, self._float)
         # The rounding of fp16 is lost in that of int8, and the table is half the size.
-        update = self._embed("tokens", weights.tokens, np.float16 if self._int8 else self._float)
-        bias = None
+        stored_as = np.float16 if self._int8 else self._float
+        update: _Product = self._embed("tokens", weights.tokens, stored_as), None
         for index, block in enumerate(weights.blocks):
-            hidden, residual = self._add_and_norm(update, bias, residual, block.attention_norm)
+            hidden, residual = self._add_and_norm(update, residual, block.attention_norm)
             update = self._multiply(self._attend(hidden, block, index), block.attention_out)
-            bias = block.attention_out.bias
-            hidden, residual = self._add_and_norm(update, bias, residual, block.mlp_norm)
+            hidden, residual = self._add_and_norm(update, residual, block.mlp_norm)
             update = self._multiply(self._expand(hidden, block), block.mlp_out)
-            bias = block.mlp_out.bias
-        hidden, _ = self._add_and_norm(update, bias, residual, weights.final_norm)
+        hidden, _ = self._add_and_norm(update, residual, weights.final_norm)
         self._predict(hidden)
         return graph.model
 
@@ -82,32 +83,23 @@ class Gpt2Graph:
             return rows
         return self._graph.add("Cast", rows, to=onnx.TensorProto.FLOAT)
 
-    def _add_and_norm(
-        self, update: str, bias: Array | None, residual: str, norm: Norm
-    ) -> tuple[str, str]:
+    def _add_and_norm(self, update: _Product, residual: str, norm: Norm) -> tuple[str, str]:
+        """The normed sum, and the sum."""
         graph, epsilon = self._graph, self._weights.epsilon
+        gain, shift = self._cast(norm.gain), self._cast(norm.bias)
         if self._int8:
-            # On the CPU the fused operator is a scalar loop, six times slower than these.
-            update = update if bias is None else graph.add("Add", update, bias)
-            total = graph.add("Add", update, residual)
-            return graph.add(
-                "LayerNormalization", total, norm.gain, norm.bias, epsilon=epsilon
-            ), total
+            # On the CPU the fused operator is a scalar loop, six times slower than its parts.
+            total = graph.add("Add", self._with_bias(update), residual)
+            return graph.add("LayerNormalization", total, gain, shift, epsilon=epsilon), total
         normed, total = graph.fresh_name("normed"), graph.fresh_name("residual")
-        constants = [self._cast(x) for x in (norm.gain, norm.bias, bias) if x is not None]
-        graph.add(
-            "SkipLayerNormalization",
-            update,
-            residual,
-            *constants,
-            outputs=[normed, "", "", total],
-            epsilon=epsilon,
-        )
+        operands = (update[0], residual, gain, shift, update[1])
+        outputs = [normed, "", "", total]
+        graph.add("SkipLayerNormalization", *operands, outputs=outputs, epsilon=epsilon)
         return normed, total
 
     def _attend(self, hidden: str, block: Block, index: int) -> str:
         graph, heads = self._graph, self._weights.heads
-        qkv = graph.add("Add", self._multiply(hidden, block.qkv), self._cast(block.qkv.bias))
+        qkv = self._with_bias(self._multiply(hidden, block.qkv))
         shape = ("rows", heads, "capacity", self._head_size)
         planes = (2 * index, 2 * index + 1)
         past = [graph.input(f"past_{plane}", self.cache_type, shape) for plane in planes]
@@ -135,13 +127,11 @@ class Gpt2Graph:
 
     def _expand(self, hidden: str, block: Block) -> str:
         graph, activation = self._graph, self._weights.activation
-        wide, bias = self._multiply(hidden, block.mlp_in), self._cast(block.mlp_in.bias)
+        product = self._multiply(hidden, block.mlp_in)
         if activation in _TANH_GELUS:
-            wide = graph.add("FastGelu", wide, bias)
-        elif activation == "gelu":
-            wide = graph.add("BiasGelu", wide, bias)
-        elif activation == "relu":
-            wide = graph.add("Relu", graph.add("Add", wide, bias))
+            wide = graph.add("FastGelu", *product)
+        elif activation in ("gelu", "relu"):
+            wide = graph.add(activation.capitalize(), self._with_bias(product))
         else:
             raise InputError(f"the generator's activation is {activation}; GELU and ReLU export")
         return wide if block.mlp_smoothing is None else graph.add("Mul", wide, block.mlp_smoothing)
@@ -150,24 +140,36 @@ class Gpt2Graph:
         graph, head = self._graph, self._weights.head
         flat = graph.add("Reshape", hidden, np.array([-1, len(head.weight)]))
         wanted = graph.add("Gather", flat, graph.input("wanted", np.int64, ["logit_rows"]))
-        product = self._multiply(wanted, head)
-        logits = [graph.output("logits", np.float32, ["logit_rows", len(head.bias)])]
+        product, bias = self._multiply(wanted, head)
+        if bias is not None and bias.any():
+            product = self._with_bias((product, bias))
         if self._float is np.float16:
-            graph.add("Cast", product, outputs=logits, to=onnx.TensorProto.FLOAT)
-        else:
-            graph.add("Add", product, head.bias, outputs=logits)
+            graph.add("Cast", product, to=onnx.TensorProto.FLOAT)
+        logits = graph.output("logits", np.float32, ["logit_rows", len(head.bias)])
+        graph.model.graph.node[-1].output[0] = logits
 
-    def _multiply(self, hidden: str, layer: Linear) -> str:
-        """Without the bias, which the next operator adds."""
+    def _multiply(self, hidden: str, layer: Linear) -> _Product:
         graph = self._graph
         if not self._int8:
-            return graph.add("MatMul", hidden, self._cast(layer.weight))
-        # A scale for each token, so that no token's result depends on the rest of the batch.
-        weight, weight_steps = layer.quantized()
+            return graph.add("MatMul", hidden, self._cast(layer.weight)), self._cast(layer.bias)
+        # Neither scale looks at other tokens, so no result depends on the rest of the batch.
+        weight, steps = layer.quantized()
+        zero = np.array(128, np.uint8)
+        if layer.input_peak:
+            step = np.array(layer.input_peak / 127, np.float32)
+            quantized = graph.add("QuantizeLinear", hidden, step, zero)
+            operands = (quantized, weight, step, steps, zero, None, layer.bias)
+            return graph.add("MatMulIntegerToFloat", *operands), None
+        step = np.array(1 / 127, np.float32)
         peak = graph.add("ReduceMax", graph.add("Abs", hidden), np.array([-1]))
-        step, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
         quantized = graph.add("QuantizeLinear", graph.add("Div", hidden, peak), step, zero)
-        return graph.add("MatMulIntegerToFloat", quantized, weight, peak, weight_steps * step, zero)
+        # With a scale for each token, the operator would scale its bias too.
+        product = graph.add("MatMulIntegerToFloat", quantized, weight, peak, steps * step, zero)
+        return product, layer.bias
+
+    def _with_bias(self, product: _Product) -> str:
+        tensor, bias = product
+        return tensor if bias is None else self._graph.add("Add", tensor, bias)
 
     def _cast(self, values: Array) -> NDArray[Any]:
         return values.astype(self._float)

@@ -106,7 +106,7 @@ def smoothed(weights: Gpt2Weights, model: Any, samples: Sequence[Sequence[int]])
         weights,
         blocks=blocks,
         final_norm=weights.final_norm.writing(*change),
-        head=weights.head.reading(*change),
+        head=_bounded(weights.head, seen["ln_f"], *change),
     )
 
 
@@ -127,16 +127,22 @@ def _smoothed_block(block: Block, seen: dict[str, Activations], prefix: str) -> 
     inside_mlp = smoothing(seen[prefix + "mlp.act"], block.mlp_out, centred=False)
     return Block(
         attention_norm=block.attention_norm.writing(*before_attention),
-        qkv=block.qkv.reading(*before_attention).writing(mean, scale),
+        qkv=_bounded(block.qkv, seen[prefix + "ln_1"], *before_attention).writing(mean, scale),
         attention_scale=block.attention_scale,
         attention_out=block.attention_out.reading(value_mean, value_scale),
         mlp_norm=block.mlp_norm.writing(*before_mlp),
-        mlp_in=block.mlp_in.reading(*before_mlp),
+        mlp_in=_bounded(block.mlp_in, seen[prefix + "ln_2"], *before_mlp),
         mlp_out=block.mlp_out.reading(*inside_mlp),
         start=(block.start - mean.reshape(3, -1)[1:]) / scale.reshape(3, -1)[1:],
         mlp_smoothing=1 / inside_mlp[1],
         cache_steps=np.maximum(reach, 1e-6) * np.float32(_CACHE_HEADROOM / 127),
     )
+
+
+def _bounded(layer: Linear, inputs: Activations, mean: Array, scale: Array) -> Linear:
+    """A layer norm gives every token the same size, so the layer after it needs only one scale."""
+    peak = float((inputs.reach(mean) / scale).max())
+    return replace(layer.reading(mean, scale), input_peak=peak)
 
 
 @torch.inference_mode()

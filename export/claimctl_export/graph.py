@@ -16,9 +16,9 @@ OPSET = 18
 _CONTRIB = "com.microsoft"
 _CONTRIB_OPERATORS = frozenset(
     {
-        "BiasGelu",
         "DynamicQuantizeMatMul",
         "FastGelu",
+        "Gelu",
         "GroupQueryAttention",
         "MatMulIntegerToFloat",
         "MultiHeadAttention",
@@ -55,6 +55,8 @@ class Graph:
         """Append a node, and return the name of its first output."""
         name = self.fresh_name(operator)
         inputs = [self.constant(x) if isinstance(x, np.ndarray) else x or "" for x in operands]
+        while inputs and not inputs[-1]:
+            inputs.pop()
         domain = _CONTRIB if operator in _CONTRIB_OPERATORS else ""
         node = helper.make_node(
             operator, inputs, outputs or [name], name, None, domain, **attributes

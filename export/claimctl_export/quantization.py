@@ -4,7 +4,7 @@ Transformers have a few input channels that are far larger than the rest. Left a
 scale and the others round to nothing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float32]
 
-# Seven bits: without VNNI, x86 adds two 8-bit products in 16 bits, and the sum can saturate.
-_WEIGHT_STEPS = 63
+# Without VNNI, x86 adds the products of two adjacent inputs in 16 bits, which saturate unless
+# their two weights add up to 128 or less. One step is left for rounding.
+_WEIGHT_STEPS = 127
 _FLOOR = 0.05
 
 
@@ -21,18 +22,24 @@ _FLOOR = 0.05
 class Linear:
     weight: Array  # [inputs, outputs]
     bias: Array
+    input_peak: float | None = None
+    """A bound on the input's size, where one scale will do for every token."""
 
     def reading(self, mean: Array, scale: Array) -> Self:
         """The layer that gives the same output from (input - mean) / scale."""
-        return type(self)(self.weight * scale[:, None], self.bias + mean @ self.weight)
+        return replace(
+            self, weight=self.weight * scale[:, None], bias=self.bias + mean @ self.weight
+        )
 
     def writing(self, mean: Array, scale: Array) -> Self:
         """The layer that gives (output - mean) / scale."""
-        return type(self)(self.weight / scale, (self.bias - mean) / scale)
+        return replace(self, weight=self.weight / scale, bias=(self.bias - mean) / scale)
 
     def quantized(self) -> tuple[NDArray[np.int8], Array]:
         """The weights, and the scale of each column."""
-        step = np.maximum(np.abs(self.weight).max(axis=0), 1e-12) / np.float32(_WEIGHT_STEPS)
+        even, odd = self.weight[0::2], self.weight[1::2]
+        sums = np.abs(even[: len(odd)] + odd).max(axis=0, initial=1e-12)
+        step = np.maximum(np.abs(self.weight).max(axis=0), sums) / np.float32(_WEIGHT_STEPS)
         return np.ascontiguousarray(np.rint(self.weight / step), np.int8), step
 
 
