@@ -8,9 +8,11 @@ from claimctl.engine.decoder import DRAFT_BUDGET, Decoder
 from claimctl.engine.sequence import Sequence
 
 _LONGEST_MATCH = 3
-_WORTH_VERIFYING = 0.12
-# How sure the model tends to be of a token that followed the same 1, 2 or 3 tokens before.
-_CONFIDENCE = (0.0, 0.4, 0.7, 0.9)
+_WORTH_VERIFYING = 0.2
+# For a token that followed the same 0, 1, 2 or 3 tokens before: how often it is now the likeliest,
+# and how likely it then tends to be.
+_IS_LIKELIEST = (0.0, 0.7, 0.9, 1.0)
+_PROBABILITY = (1.0, 0.3, 0.6, 0.85)
 
 
 def draft(sequence: Sequence, limit: int) -> list[int]:
@@ -20,7 +22,7 @@ def draft(sequence: Sequence, limit: int) -> list[int]:
     for point, _ in sequence.numbers[sequence.generated : -1][:limit]:
         matched, guess = _what_followed(tokens)
         # Candidates are sorted, so a point below the likeliest one's probability picks it.
-        chance *= _CONFIDENCE[matched] ** (2 * point) if matched else 0
+        chance *= _IS_LIKELIEST[matched] * _PROBABILITY[matched] ** (2 * point)
         if chance < _WORTH_VERIFYING:
             break
         tokens.append(guess)
