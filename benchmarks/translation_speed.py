@@ -6,6 +6,7 @@ python benchmarks/translation_speed.py MODEL TEST.tsv [--threads 2]
 import argparse
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -13,7 +14,7 @@ import torch
 from claimctl.engine.device import Device
 from claimctl.translation.bundle import TranslatorBundle
 from claimctl.translation.engine import TranslationEngine
-from claimctl.translation.values import LineLimits
+from claimctl.translation.values import LineLimits, Translation
 from claimctl_export.translation.bundle import write_translator
 from claimctl_training.translation.model import load_translator
 from claimctl_training.translation.parallel import read_sentences
@@ -38,7 +39,10 @@ def main() -> None:
         device = Device(threads=chosen.threads)
         engine = TranslationEngine(TranslatorBundle.read(folder), device, limits)
 
-    runtimes = (trained.translate, lambda request: engine.submit(request).result())
+    def exported(request: list[str]) -> list[Translation]:
+        return engine.submit(request).result()
+
+    runtimes: list[Callable[[list[str]], list[Translation]]] = [trained.translate, exported]
     print("requests      PyTorch/s  exported/s  speed-up  same")
     for name, requests in (
         ("one line", [[line] for line in lines[: max(1, len(lines) // 8)]]),

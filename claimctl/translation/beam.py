@@ -32,7 +32,7 @@ class Network(Protocol):
 class Hypothesis:
     tokens: list[int]
     score: float
-    """The mean log-probability of a token."""
+    """The log-probability, over the length to the power of the search's exponent."""
     finished: bool
 
 
@@ -41,6 +41,7 @@ def beam_search(
     sources: Sequence[Sequence[int]],
     limits: Sequence[int],
     width: int,
+    length_exponent: float = 1.0,
     check: Callable[[], None] = lambda: None,
 ) -> list[Hypothesis]:
     """The best hypothesis of at most `limits` tokens for each source. `check` may raise to stop."""
@@ -50,7 +51,7 @@ def beam_search(
     last_positions = np.asarray(limits) - 1
 
     active = parents = np.arange(len(sources))
-    history = np.full((len(sources), 1, 1), START)  # [active, beams, position + 1]
+    history: Ids = np.full((len(sources), 1, 1), START)  # [active, beams, position + 1]
     totals = np.zeros((len(sources), 1), np.float32)  # [active, beams]
     while len(active):
         check()
@@ -62,7 +63,8 @@ def beam_search(
         rows = np.arange(len(active))[:, None]
 
         # No sentence translates to nothing.
-        endings = np.where((ids == END) & (position > 0), scores / (position + 1), -np.inf)
+        ends = (ids == END) & (position > 0)
+        endings = np.where(ends, scores / (position + 1) ** length_exponent, -np.inf)
         for row in np.flatnonzero(endings.max(axis=1) > best_scores[active]):
             column = endings[row].argmax()
             tokens = history[row, column // candidates, 1:].tolist()
@@ -73,9 +75,10 @@ def beam_search(
         chosen = np.argsort(-scores, axis=1, kind="stable")[:, :width]
         totals, origins = scores[rows, chosen], chosen // candidates
         history = np.concatenate([history[rows, origins], ids[rows, chosen, None]], axis=2)
-        parents = rows * beams + origins
+        parents = np.add(origins, rows * beams)
 
-        leading = totals[:, 0] / (position + 1)
+        # What the best open beam would score if it ended next, and at no cost.
+        leading = totals[:, 0] / (position + 2) ** length_exponent
         promising = leading > best_scores[active]
         going = promising & (position < last_positions[active])
         for row in np.flatnonzero(promising & ~going):

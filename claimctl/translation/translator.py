@@ -58,7 +58,8 @@ class Translator(Generic[N]):
         self, parts: Sequence[Sequence[int]], check: Callable[[], None] = lambda: None
     ) -> list[Hypothesis]:
         limits = [self.decoding.target_tokens(len(part)) for part in parts]
-        return beam_search(self.network, parts, limits, self.decoding.beam, check)
+        width, exponent = self.decoding.beam, self.decoding.length_exponent
+        return beam_search(self.network, parts, limits, width, exponent, check)
 
     def assemble(self, parts: Sequence[Hypothesis]) -> Translation:
         text = self.target.decode(token for part in parts for token in part.tokens)

@@ -30,6 +30,8 @@ class Decoding:
     """A longer line is translated in parts."""
     length_ratio: float
     """Target tokens for each source token, in the training data."""
+    length_exponent: float
+    """Above 1 favours longer translations, which small models tend to end early."""
 
     def target_tokens(self, source_tokens: int) -> int:
         return int(2 * self.length_ratio * source_tokens) + 12

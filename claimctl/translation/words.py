@@ -46,5 +46,5 @@ def is_chinese(text: str) -> bool:
 
 
 def fold(text: str) -> str:
-    """Lower case of the same length, so that a cut in one is a cut in the other."""
-    return text.replace("İ", "i").lower()
+    """Lower case with one kind of apostrophe, and the same length: a cut in one fits the other."""
+    return text.replace("İ", "i").replace("’", "'").lower()

@@ -48,6 +48,13 @@ def test_a_beam_finds_what_greedy_search_misses(width, tokens, chance):
     assert best.score == pytest.approx(np.log(chance) / 3)
 
 
+@pytest.mark.parametrize(("exponent", "tokens"), [(1.0, [A]), (1.5, [A, B])])
+def test_the_length_exponent_favours_the_longer_of_two_close_translations(exponent, tokens):
+    table = {(): {A: 0.5}, (A,): {END: 0.65, B: 0.25}}
+    network = Table(lambda _, seen: table.get(seen, {END: 1.0}))
+    assert beam_search(network, [[A]], [9], 5, exponent)[0].tokens == tokens
+
+
 def test_sentences_that_end_at_different_steps_keep_their_own_beams():
     sources = [[A, B, C, A, B], [C], [B, A, A]]
     found = beam_search(Table(copying), sources, [9, 9, 2], 5)
@@ -66,7 +73,7 @@ def test_no_sentence_translates_to_nothing():
 def echo(source_tokens, chances=copying):
     text = ["a b c d. a, b c d 3.5 我。的"] * 2
     vocabulary = Vocabulary.learn(Segmenter(Morphs({})), text, 40, cased=True)
-    return Translator(vocabulary, vocabulary, Table(chances), Decoding(5, source_tokens, 1.0))
+    return Translator(vocabulary, vocabulary, Table(chances), Decoding(5, source_tokens, 1.0, 1.0))
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def parse(
     train: Annotated[Path | None, typer.Option(metavar="CONLLU", help="A treebank.")] = None,
     out: _Out = None,
     test: Annotated[Path | None, typer.Option(metavar="CONLLU", help="Report UAS on it.")] = None,
-    iterations: Annotated[int, typer.Option(min=1, help="Passes over the treebank.")] = 5,
+    iterations: Annotated[int, typer.Option(min=1, help="Passes over the treebank.")] = 3,
     as_json: Json = False,
 ) -> None:
     """Train a dependency parser, or write a file's trees as CoNLL-U."""

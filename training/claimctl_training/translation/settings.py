@@ -47,12 +47,13 @@ class Settings(BaseModel):
     decoder_layers: PositiveInt = 2
     heads: PositiveInt = 4
     feed_forward: PositiveInt = 512
-    dropout: _Fraction = 0.1
+    dropout: _Fraction = 0.2
     label_smoothing: _Fraction = 0.1
     epochs: PositiveInt = 40
     learning_rate: _Positive = 3e-3
     averaged_checkpoints: PositiveInt = 10
     beam: Annotated[int, Field(ge=1, le=64)] = 5
+    length_exponent: Annotated[float, Field(ge=0, le=3)] = 1.5
 
     batch_sentences: PositiveInt = 128
     batch_tokens: PositiveInt = 700

@@ -147,7 +147,8 @@ def _decoding(pairs: Sequence[Pair], settings: Settings) -> Decoding:
     lengths = sorted(len(source) for source, _ in pairs)
     ratio = sum(len(target) for _, target in pairs) / sum(lengths)
     # The few longest sentences are too few to have taught the model their length.
-    return Decoding(settings.beam, max(16, lengths[len(lengths) * 999 // 1000]), ratio)
+    longest = max(16, lengths[len(lengths) * 999 // 1000])
+    return Decoding(settings.beam, longest, ratio, settings.length_exponent)
 
 
 def _pretraining_record(folder: Path | None) -> dict[str, Any] | None:

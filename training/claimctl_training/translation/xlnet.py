@@ -5,8 +5,9 @@ of an order has nothing to attend to, and a softmax over a row that is all maske
 would read the whole sentence, itself included.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -28,8 +29,8 @@ _MASKED_SHARE = 0.15
 class _XLNet(XLNetModel):
     def relative_positional_encoding(self, qlen: int, klen: int, bsz: int | None = None) -> Tensor:
         # One row broadcasts; a copy for each would be projected again in every layer.
-        encoding: Tensor = super().relative_positional_encoding(qlen, klen, bsz=1)
-        return encoding
+        encode: Callable[..., Tensor] = super().relative_positional_encoding
+        return encode(qlen, klen, bsz=1)
 
 
 class ContentStream(nn.Module):
@@ -49,7 +50,7 @@ class ContentStream(nn.Module):
             layer_norm_eps=1e-5,
             pad_token_id=PAD,
         )
-        self.xlnet = _XLNet(config)
+        self.xlnet: Any = _XLNet(config)  # type: ignore[no-untyped-call]
         for name, module in list(self.xlnet.named_modules()):
             if isinstance(module, nn.Dropout):
                 self.xlnet.set_submodule(name, ByteDropout(settings.dropout))
