@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from claimctl.claims.patent import Claim, Patent
 from claimctl.claims.references import find_references
-from claimctl.claims.spans import split_spans
+from claimctl.claims.spans import split_claims
 from claimctl.engine.encoding import ClaimCodec, format_claim_set
 from claimctl_training.recipe import GeneratorRecipe
 
@@ -30,7 +30,8 @@ def claim_set(
     accept: Callable[[list[list[str]]], bool] = lambda _: True,
 ) -> list[list[str]]:
     """The spans of `root` and of claims that descend from it, citing each other as 1, 2, 3..."""
-    claims = [split_spans(root.text)]
+    written = _spans_of(patent)
+    claims = [written[root]]
     numbers = {root.number: 1}
     for claim in patent.claims:
         if len(claims) > dependents:
@@ -39,11 +40,16 @@ def claim_set(
         if len(cited) != 1 or cited != set(claim.depends_on) or claim.number in numbers:
             continue
         if parent := numbers.get(claim.depends_on[0]):
-            spans = split_spans(_REFERENCE.sub(rf"\g<1>{parent}", claim.text))
+            spans = [_REFERENCE.sub(rf"\g<1>{parent}", span) for span in written[claim]]
             if accept([*claims, spans]):
                 claims.append(spans)
                 numbers[claim.number] = len(claims)
     return claims
+
+
+def _spans_of(patent: Patent) -> dict[Claim, list[str]]:
+    spans = split_claims([claim.text for claim in patent.claims])
+    return dict(zip(patent.claims, spans, strict=True))
 
 
 @dataclass(frozen=True)
@@ -56,8 +62,9 @@ class SampleWriter:
     def sample(self, patent: Patent, rng: random.Random) -> list[int] | None:
         """One of the patent's independent claims, between two end-of-text tokens."""
         roots = [claim for claim in patent.claims if is_independent(claim)]
+        written = _spans_of(patent)
         for root in rng.sample(roots, len(roots)):
-            spans = split_spans(root.text)
+            spans = written[root]
             if len(spans) >= self.recipe.min_spans and self._suits(spans):
                 wanted = 0
                 if rng.random() < self.recipe.claim_sets:
