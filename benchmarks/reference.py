@@ -6,11 +6,10 @@ python benchmarks/reference.py patents/test.jsonl.gz --out starter/scorer
 import argparse
 from pathlib import Path
 
-from claimctl_client.connect import connect
-
 from claimctl.claims.spans import Breaks
 from claimctl.corpus import read_patents
 from claimctl_client.cli.output import print_table
+from claimctl_client.connect import connect
 from claimctl_client.evaluation.dispatch import Dispatcher
 from claimctl_client.evaluation.inputs import name_of
 from claimctl_client.evaluation.reference import (

@@ -1,0 +1,1 @@
+"""claimctl against its peers, with the same weights, threads and work."""

@@ -1,0 +1,218 @@
+"""Runs claimctl and its peers in turns, and prints medians, ratios and each engine's KL from fp32.
+
+    python -m benchmarks.serving [--patents patents/test.jsonl.gz] [--target cuda]
+
+Run nothing else meanwhile. llama.cpp joins in if `llama-server` is on the PATH.
+"""
+
+import argparse
+import itertools
+import random
+import shutil
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import psutil
+import torch
+import transformers
+
+from benchmarks.serving import ceilings
+from benchmarks.serving.llama_cpp import llama_cpp
+from benchmarks.serving.ours import Claimctl
+from benchmarks.serving.peers import CTranslate2, Engine, Transformers
+from benchmarks.serving.plain import BATCH, PlainScript
+from claimctl.claims.spans import split_spans
+from claimctl.corpus import read_patents
+from claimctl.engine.device import Device
+from claimctl.engine.encoding import ClaimCodec, PairEncoder
+from claimctl.engine.values import Sampling
+from claimctl_client.cli.output import print_table
+from claimctl_client.client import Client
+from claimctl_client.connect import connect
+from claimctl_client.exports import exported
+from claimctl_client.server import start_server
+from claimctl_export.repository import export_repository
+from claimctl_export.settings import Target
+from claimctl_training import checkpoint
+
+OURS, IN_PROCESS = "claimctl on Triton", "claimctl in process"
+TOKENS = 96
+PAIRS = 600
+
+Contestant = Callable[[int], float]
+"""Does the work with a seed, and returns how much there was."""
+
+
+def race(title: str, contestants: Mapping[str, Contestant], rounds: int) -> float:
+    """Print each one's rate and the first one's ratio to it, and return the first one's rate."""
+    rates: dict[str, list[float]] = {name: [] for name in contestants}
+    for seed in range(1, rounds + 1):
+        for name, work in contestants.items():
+            time.sleep(0.2)  # Until the last one's threads stop spinning.
+            started = time.perf_counter()
+            amount = work(seed)
+            rates[name].append(amount / (time.perf_counter() - started))
+    ours = statistics.median(next(iter(rates.values())))
+    rows = []
+    for name, measured in rates.items():
+        median, spread = statistics.median(measured), f"{min(measured):,.0f}-{max(measured):,.0f}"
+        rows.append([name, f"{median:,.0f}", spread, f"{ours / median:.2f}x"])
+    print()
+    print_table([title, f"median of {rounds}", "range", "ratio"], rows)
+    return ours
+
+
+def peers(
+    generator: checkpoint.Generator, device: Device, scratch: Path, stack: ExitStack
+) -> dict[str, Engine]:
+    folder, model = scratch / "transformers", generator.model
+    start = generator.tokenizer.id_to_token(generator.end_of_text)
+    model.save_pretrained(folder)
+    tokenizer = transformers.GPT2TokenizerFast(tokenizer_object=generator.tokenizer)
+    tokenizer.save_pretrained(folder)
+    half = torch.float16 if device.kind == "cuda" else torch.bfloat16
+    engines: dict[str, Engine] = {
+        "CTranslate2 int8": CTranslate2(folder, device, start, replicas=False),
+        "CTranslate2 int8, replicas": CTranslate2(folder, device, start, replicas=True),
+        "optimum fp32": Transformers.in_optimum(folder, device),
+        "transformers fp32": Transformers.in_pytorch(model, device, torch.float32),
+        "transformers 16-bit": Transformers.in_pytorch(model, device, half),
+    }
+    if binary := shutil.which("llama-server"):
+        engines["llama.cpp Q8_0"] = stack.enter_context(
+            llama_cpp(binary, generator, scratch, device)
+        )
+    return engines
+
+
+def real_claims(patents: Path | None) -> list[list[str]]:
+    if patents:
+        texts = [patent.claims[0].text for patent in read_patents([patents]) if patent.claims]
+    else:
+        texts = files("claimctl_export").joinpath("claims.txt").read_text("utf-8").split("\n\n")
+    return [split_spans(text) for text in random.Random(0).sample(texts, len(texts))]
+
+
+def print_divergences(
+    engines: Mapping[str, Engine], generator: checkpoint.Generator, claims: list[list[str]]
+) -> None:
+    codec = ClaimCodec(generator.tokenizer, generator.end_of_text)
+    texts = [[codec.end_of_text, *codec.encode("\n".join(claim))][:TOKENS] for claim in claims[:3]]
+    with torch.inference_mode():
+        exact = [generator.model(torch.tensor([text])).logits[0].numpy() for text in texts]
+    rows = [
+        [name, f"{statistics.mean(map(engine.divergence, texts, exact)):.4f}"]
+        for name, engine in engines.items()
+        if name != IN_PROCESS
+    ]
+    print_table([f"on {sum(map(len, texts))} tokens of claims", "KL from fp32"], rows)
+
+
+def print_ceilings(
+    generator: checkpoint.Generator,
+    scorer: checkpoint.Scorer,
+    pairs: list[tuple[str, str]],
+    device: Device,
+    scratch: Path,
+) -> None:
+    def products(model: torch.nn.Module, *skipped: str) -> int:
+        matrices = (
+            p for name, p in model.named_parameters() if not any(s in name for s in skipped)
+        )
+        return sum(matrix.numel() for matrix in matrices if matrix.ndim == 2)
+
+    weights, encoder = (
+        products(generator.model, "wpe"),
+        PairEncoder(scorer.tokenizer, scorer.max_length),
+    )
+    length = statistics.mean(len(encoder.encode(*pair).tokens) for pair in pairs)
+    reading, multiplying = (
+        ceilings.bytes_a_second(device),
+        ceilings.products_a_second(device, scratch),
+    )
+    print(f"\nmemory: {reading / 1e9:.1f} GB/s, or {reading / weights:.0f} passes over the weights")
+    per_pair = products(scorer.model, "embeddings") * length
+    print(
+        f"arithmetic: {multiplying / 1e9:.0f} G int8 products/s, or {multiplying / weights:.0f} "
+        f"tokens/s, or {multiplying / per_pair:.0f} pairs/s of {length:.0f} tokens"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--patents", type=Path, help="real claims, in place of the project's few")
+    parser.add_argument("--target", type=Target, default=Target.CPU)
+    parser.add_argument("--generator", default=checkpoint.STARTER_GENERATOR)
+    parser.add_argument("--scorer", default=checkpoint.STARTER_SCORER)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--job-rounds", type=int, default=3, help="of the slow evaluation job")
+    options = parser.parse_args()
+    device = Device("cuda" if options.target is Target.CUDA else "cpu")
+    torch.set_num_threads(device.threads)
+    transformers.logging.set_verbosity_error()
+    generator = checkpoint.load_generator(options.generator)
+    scorer = checkpoint.load_scorer(options.scorer)
+    claims = real_claims(options.patents)
+    pairs = [pair for claim in claims for pair in itertools.pairwise(claim)]
+    pairs = list(itertools.islice(itertools.cycle(pairs), PAIRS))
+
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        if options.target is Target.CUDA:
+            repository = scratch / "repository"
+            export_repository(options.generator, options.scorer, repository, target=Target.CUDA)
+        else:
+            repository = exported(options.generator, options.scorer)
+        started = time.perf_counter()
+        server = stack.enter_context(start_server(repository))
+        client = stack.enter_context(Client(server.url))
+        client.generate_and_score(Sampling(max_tokens=8))
+        print(f"{device.threads} threads; first answer after {time.perf_counter() - started:.1f} s")
+
+        ours = Claimctl(client, repository, device)
+        local = Claimctl(
+            stack.enter_context(connect(None, repository, in_process=True)), repository, device
+        )
+        engines = {OURS: ours, IN_PROCESS: local, **peers(generator, device, scratch, stack)}
+        plain = PlainScript(generator, scorer, device)
+        print_divergences(engines, generator, claims)
+        for engine in engines.values():
+            engine.generate(BATCH, 4, 40, 0)
+        errors = np.abs(np.subtract(ours.score(pairs), plain.score(pairs)))
+        print(f"scorer: probabilities are {errors.mean():.4f} from PyTorch's on average")
+
+        for count in (1, BATCH):
+            writing = {name: partial(e.generate, count, TOKENS, 40) for name, e in engines.items()}
+            race(f"{count} x {TOKENS} tokens, tokens/s", writing, options.rounds)
+        by_k = {f"k = {k:,}": partial(ours.generate, BATCH, TOKENS, k) for k in (10_000, 40)}
+        race(f"{BATCH} x {TOKENS} tokens on Triton, tokens/s", by_k, options.rounds)
+        whole: dict[str, Claimctl | PlainScript] = {
+            OURS: ours,
+            IN_PROCESS: local,
+            "transformers": plain,
+        }
+        scoring = {name: partial(_score, each, pairs) for name, each in whole.items()}
+        race("scoring, pairs/s", scoring, options.rounds)
+        jobs = {name: partial(each.evaluate, (40, 10_000)) for name, each in whole.items()}
+        race(f"writing and scoring {2 * BATCH} claims, tokens/s", jobs, options.job_rounds)
+
+        processes = psutil.Process(server.supervisor.pid).children(recursive=True)
+        memory = sum(process.memory_full_info().pss for process in processes)
+        print(f"\nserver memory after full batches: {memory / 1e9:.2f} GB")
+        if device.kind == "cpu":
+            print_ceilings(generator, scorer, pairs, device, scratch)
+
+
+def _score(scorer: Claimctl | PlainScript, pairs: list[tuple[str, str]], _seed: int) -> int:
+    return len(scorer.score(pairs))
+
+
+if __name__ == "__main__":
+    main()

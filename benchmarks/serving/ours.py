@@ -1,0 +1,55 @@
+"""claimctl as the benchmark drives it: through the client, as a user's program would."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from benchmarks.serving.peers import mean_kl
+from benchmarks.serving.plain import BATCH
+from claimctl.engine.bundle import GeneratorBundle
+from claimctl.engine.decoder import Decoder
+from claimctl.engine.device import Device
+from claimctl.engine.values import Limits, Sampling
+from claimctl.serving.names import SAMPLER
+from claimctl.serving.repository import bundle_folder
+from claimctl_client.backend import Backend
+
+_CLAIMS_A_REQUEST = 4
+
+
+class Claimctl:
+    def __init__(self, backend: Backend, repository: Path, device: Device) -> None:
+        self._backend, self._repository, self._device = backend, repository, device
+
+    def generate(self, claims: int, tokens: int, top_k: int, seed: int) -> int:
+        sampling = Sampling(top_k=top_k, seed=seed, min_tokens=tokens, max_tokens=tokens)
+        return sum(claim.tokens for claim in self._backend.generate(sampling, claims))
+
+    def divergence(self, text: Sequence[int], expected: NDArray[np.float32]) -> float:
+        bundle = GeneratorBundle.read(bundle_folder(self._repository, SAMPLER))
+        decoder = Decoder(bundle, self._device, Limits(batch_rows=1))
+        logits = [decoder.logits(decoder.start_logits)]
+        for cached, token in enumerate(text[1:], start=1):
+            decoder.step([[token]], [cached])
+            logits.append(decoder.logits(0))
+        return mean_kl(expected, torch.from_numpy(np.concatenate(logits)))
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        return [score.probability for score in self._backend.score(pairs)]
+
+    def evaluate(self, top_ks: Sequence[int], seed: int) -> int:
+        def write(top_k: int, first: int) -> int:
+            sampling = Sampling(top_k=top_k, seed=seed)
+            scored = self._backend.generate_and_score(
+                sampling, _CLAIMS_A_REQUEST, first_index=first
+            )
+            return sum(each.claim.tokens for each in scored)
+
+        with ThreadPoolExecutor(2 * BATCH // _CLAIMS_A_REQUEST) as threads:
+            firsts = range(0, BATCH, _CLAIMS_A_REQUEST)
+            requests = [threads.submit(write, k, first) for k in top_ks for first in firsts]
+            return sum(request.result() for request in requests)
