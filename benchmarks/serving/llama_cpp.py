@@ -117,7 +117,7 @@ def _write_gguf(generator: Generator, path: Path) -> None:
         is_matrix = values.ndim == 2 and "wpe" not in name
         kind = gguf.GGMLQuantizationType["Q8_0" if is_matrix else "F32"]
         renamed = names.get_name(name, try_suffixes=(".weight", ".bias"))
-        writer.add_tensor(renamed, gguf.quantize(values, kind), raw_dtype=kind)
+        writer.add_tensor(renamed or name, gguf.quantize(values, kind), raw_dtype=kind)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -20,8 +20,8 @@ BATCH = 32
 class PlainScript:
     def __init__(self, generator: Generator, scorer: Scorer, device: Device) -> None:
         dtype = torch.float16 if device.kind == "cuda" else torch.float32
-        self._generator: Any = copy.deepcopy(generator.model).to(device.kind, dtype)  # type: ignore[call-arg,arg-type]
-        self._scorer: Any = copy.deepcopy(scorer.model).to(device.kind, dtype)  # type: ignore[call-arg,arg-type]
+        self._generator: Any = copy.deepcopy(generator.model).to(device.kind, dtype)
+        self._scorer: Any = copy.deepcopy(scorer.model).to(device.kind, dtype)
         self._codec = ClaimCodec(generator.tokenizer, generator.end_of_text)
         padding = scorer.tokenizer.id_to_token(scorer.model.config.pad_token_id or 0)
         self._tokenize = PreTrainedTokenizerFast(

@@ -56,7 +56,7 @@ class Gpt2Graph:
 
     def start_cache(self) -> NDArray[Any]:
         """[planes, heads, head size], as the graph would have cached the start token."""
-        planes = np.concatenate(
+        planes: NDArray[Any] = np.concatenate(
             [
                 block.start
                 if block.cache_steps is None

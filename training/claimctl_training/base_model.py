@@ -102,7 +102,7 @@ def load_config(base: Base) -> PretrainedConfig:
 
 def longest_input(config: PretrainedConfig) -> int:
     # RoBERTa numbers its positions from just after the padding id.
-    unused = config.pad_token_id + 1 if config.model_type == "roberta" else 0
+    unused = (config.pad_token_id or 0) + 1 if config.model_type == "roberta" else 0
     return int(config.max_position_embeddings - unused)
 
 

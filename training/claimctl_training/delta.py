@@ -48,4 +48,4 @@ class Delta:
         for name, change in chain(self.dense.items(), products):
             if name not in parameters or parameters[name].shape != change.shape:
                 raise InputError(f"the checkpoint's {name} does not fit its base model")
-            parameters[name] += change
+            parameters[name].add_(change)

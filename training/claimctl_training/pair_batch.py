@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -47,7 +48,7 @@ def classify(model: PreTrainedModel, batch: PairBatch) -> tuple[Tensor, Tensor]:
     tokens, segments, real = (
         t.to(model.device) for t in (batch.tokens, batch.segments, batch.real)
     )
-    base = model.base_model
+    base: Any = model.base_model
     *lower, last = base.encoder.layer
     start = model.config.max_position_embeddings - longest_input(model.config)
     positions = start + torch.arange(tokens.shape[1], device=model.device) * real
@@ -57,7 +58,7 @@ def classify(model: PreTrainedModel, batch: PairBatch) -> tuple[Tensor, Tensor]:
         hidden = layer(hidden, attention_mask=mask)[0]
 
     def heads(states: Tensor) -> Tensor:  # [pairs, heads, length, head size]
-        return states.unflatten(2, (model.config.num_attention_heads, -1)).transpose(1, 2)
+        return states.view(*states.shape[:2], model.config.num_attention_heads, -1).transpose(1, 2)
 
     attention, first = last.attention.self, hidden[:, :1]
     query, key = heads(attention.query(first)), heads(attention.key(hidden))

@@ -94,7 +94,8 @@ def _fit_head(model: PreTrainedModel, features: Tensor, labels: Tensor) -> None:
         nn.functional.binary_cross_entropy_with_logits(odds, labels).backward()
         optimizer.step()
         optimizer.zero_grad()
-    pooler, classifier = model.base_model.pooler.dense, model.get_submodule("classifier")
+    pooler, classifier = map(model.get_submodule, ("bert.pooler.dense", "classifier"))
+    assert isinstance(pooler, nn.Linear)
     assert isinstance(classifier, nn.Linear)
     with torch.no_grad():
         pooler.weight[:_HEAD_UNITS] = 0

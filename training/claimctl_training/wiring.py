@@ -74,7 +74,8 @@ def token_columns(topics: Topics, special: Sequence[int]) -> Tensor:
 
 @torch.no_grad()
 def wire(model: PreTrainedModel, columns: Tensor) -> None:
-    embeddings, (first, second) = model.base_model.embeddings, model.base_model.encoder.layer
+    bert: Any = model.base_model
+    embeddings, (first, second) = bert.embeddings, bert.encoder.layer
     embeddings.word_embeddings.weight[:, :TOKEN_PLACES] = columns
     embeddings.position_embeddings.weight[:, : FEATURES.stop] = 0
     types = embeddings.token_type_embeddings.weight
