@@ -6,6 +6,7 @@ from transformers import AutoTokenizer, BertConfig, BertForSequenceClassificatio
 from claimctl.corpus import read_patents
 from claimctl.engine.encoding import EncodedPair
 from claimctl_training.checkpoint import load_scorer
+from claimctl_training.openings import FADING, Openings
 from claimctl_training.pair_batch import PairBatch, classify
 from claimctl_training.scorer import train_scorer
 from claimctl_training.topics import WIDTH, Topics
@@ -18,17 +19,23 @@ CLS, SEP, VOCABULARY = 0, 1, 50
 
 @pytest.fixture(scope="module")
 def features():
-    """Tokens 10 to 19 share one topic, and 20 to 29 another. Each is as rare as e."""
+    """Tokens 10 to 19 share one topic, and 20 to 29 another. Each is as rare as e.
+
+    Token 30 opens a span one way and 31 the opposite way, and the others say nothing of that.
+    """
     torch.manual_seed(0)
     directions = normalize(torch.randn(VOCABULARY // 10, WIDTH)).repeat_interleave(10, dim=0)
-    topics = Topics(directions / 2, torch.zeros(VOCABULARY), torch.full((VOCABULARY,), 3.95))
-    model = BertForSequenceClassification(BertConfig(VOCABULARY, 384, 2, 12, 768)).eval()
-    wire(model, token_columns(topics, [CLS, SEP]))
+    topics = Topics(directions / 4, torch.zeros(VOCABULARY), torch.full((VOCABULARY,), 3.95))
+    vectors = torch.zeros(VOCABULARY, 32)
+    vectors[30], vectors[31] = 0.12, -0.12
+    model = BertForSequenceClassification(BertConfig(VOCABULARY, 384, 2, 12, 1024)).eval()
+    wire(model, token_columns(topics, Openings(vectors, torch.zeros(VOCABULARY)), [CLS, SEP]))
 
     def of(first, second):
         segments = [0] * (len(first) + 2) + [1] * (len(second) + 1)
         pair = EncodedPair([CLS, *first, SEP, *second, SEP], segments, truncated=False)
-        return classify(model, PairBatch.of([pair]))[1][0, 0, FEATURES].tolist()
+        *found, zero = classify(model, PairBatch.of([pair]))[1][0, 0, FEATURES].tolist()
+        return [feature - zero for feature in found]
 
     return of
 
@@ -46,12 +53,25 @@ def test_the_wired_layers_count_shared_tokens(features, second, shared):
     assert features([10, 11, 12], second)[3] == pytest.approx(4 * shared / (shared + 1), abs=0.1)
 
 
+@pytest.mark.parametrize("padding", [10, 200])
+def test_the_wired_layers_compare_how_the_spans_open(features, padding):
+    def agreement(second):
+        return features([30] * 40 + [10] * padding, second)[-1]
+
+    alike = agreement([30] * 32)
+    assert alike > 0.1
+    assert agreement([31] * 32) == pytest.approx(-alike, rel=0.05)
+    fading = (-FADING * torch.arange(32)).softmax(0)
+    opening_share = float(fading[:8].sum() - fading[8:].sum())
+    assert agreement([30] * 8 + [31] * 24) == pytest.approx(opening_share * alike, rel=0.15)
+
+
 def test_a_scorer_that_starts_from_topics_judges_well_after_one_step(
     bert_base, patents_file, tmp_path
 ):
     tokenizer, base = AutoTokenizer.from_pretrained(bert_base), tmp_path / "base"
     torch.manual_seed(0)
-    BertModel(BertConfig(len(tokenizer), 384, 3, 12, 768)).save_pretrained(base)
+    BertModel(BertConfig(len(tokenizer), 384, 3, 12, 1024)).save_pretrained(base)
     tokenizer.save_pretrained(base)
     settings = {"topic_start": True, "steps": 1, "learning_rate": 1e-6, "calibration_draws": 30}
     train_scorer([patents_file], tmp_path / "first", scorer_recipe(base, **settings))

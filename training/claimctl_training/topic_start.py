@@ -1,5 +1,6 @@
-"""A scorer's starting point for a small budget: learnt topics, wired in, under a fitted head."""
+"""A scorer's starting point for a small budget: learnt vectors, wired in, under a fitted head."""
 
+import random
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from claimctl_training.checkpoint import Source
 from claimctl_training.delta import Delta
 from claimctl_training.hardware import autocast
 from claimctl_training.lessons import encode_pairs, labelled_pairs, no_pairs
+from claimctl_training.openings import learn_openings
 from claimctl_training.pair_batch import classify, in_length_order
 from claimctl_training.recipe import ScorerRecipe
 from claimctl_training.topics import learn_topics, tokenize_spans
@@ -60,7 +62,9 @@ def start_from_topics(
     columns = []
     for examples in some, some + rest:
         torch.manual_seed(seed)
-        columns.append(token_columns(learn_topics(examples, bags, words), special))
+        topics = learn_topics(examples, bags, words)
+        openings = learn_openings(examples, bags, topics.rarity, random.Random(seed))
+        columns.append(token_columns(topics, openings, special))
     wire(model, columns[0])
     pairs, labels = encode_pairs(for_head, encoder)
     with autocast(recipe.precision, model.device):

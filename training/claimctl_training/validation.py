@@ -52,7 +52,7 @@ class Trial:
         self._seed = seed
         self._examples: list[Example] = []
         self.pairs: list[tuple[str, str]] = []
-        kinds = []
+        kinds, donors = [], []
         for example in draw_examples(patents, draws, seed):
             seconds = {"positive": example, "a": example.type_a, "b": example.type_b}
             for kind, holder in seconds.items():
@@ -60,6 +60,7 @@ class Trial:
                     self._examples.append(example)
                     self.pairs.append((example.first, holder.second))
                     kinds.append(kind)
+                    donors.append(holder.patent.id)
         if not self.pairs:
             raise no_pairs("the corpus")
         if damaged:
@@ -68,6 +69,7 @@ class Trial:
         self._kinds = np.array(kinds)
         self._relevant = self._kinds == "positive"
         ids, self._patents = np.unique([e.patent.id for e in self._examples], return_inverse=True)
+        self._donors = np.unique(donors, return_inverse=True)[1]
         self.patent_count = len(ids)
 
     def score(self, scorer: Scorer, advance: Callable[[float], None] = lambda _: None) -> Floats:
@@ -108,7 +110,8 @@ class Trial:
 
     def baselines(self) -> dict[str, Accuracy]:
         """`wording` knows the spans' positions and the second's opening words: it should fail."""
-        half = self._patents % 2 == 0
+        # By the second span's patent, or a span learnt as a negative would be judged as a positive.
+        half = self._donors % 2 == 0
         openings = [
             (example.role, *second.lower().split()[:_OPENING_WORDS])
             for example, (_, second) in zip(self._examples, self.pairs, strict=True)
