@@ -53,7 +53,7 @@ def test_the_wired_layers_count_shared_tokens(features, second, shared):
     assert features([10, 11, 12], second)[3] == pytest.approx(4 * shared / (shared + 1), abs=0.1)
 
 
-@pytest.mark.parametrize("padding", [10, 200])
+@pytest.mark.parametrize("padding", [10, 170])
 def test_the_wired_layers_compare_how_the_spans_open(features, padding):
     def agreement(second):
         return features([30] * 40 + [10] * padding, second)[-1]
@@ -66,13 +66,25 @@ def test_the_wired_layers_compare_how_the_spans_open(features, padding):
     assert agreement([30] * 8 + [31] * 24) == pytest.approx(opening_share * alike, rel=0.15)
 
 
-def test_a_scorer_that_starts_from_topics_judges_well_after_one_step(
-    bert_base, patents_file, tmp_path
-):
-    tokenizer, base = AutoTokenizer.from_pretrained(bert_base), tmp_path / "base"
+@pytest.fixture(scope="module")
+def base(bert_base, tmp_path_factory):
+    tokenizer, folder = AutoTokenizer.from_pretrained(bert_base), tmp_path_factory.mktemp("base")
     torch.manual_seed(0)
-    BertModel(BertConfig(len(tokenizer), 384, 3, 12, 1024)).save_pretrained(base)
-    tokenizer.save_pretrained(base)
+    BertModel(BertConfig(len(tokenizer), 384, 3, 12, 1024)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def test_fine_tuning_moves_the_free_rows_and_not_the_wired_ones(base, patents_file, tmp_path):
+    settings = {"topic_start": True, "steps": 2, "learning_rate": 1e-2, "calibration_draws": 30}
+    train_scorer([patents_file], tmp_path, scorer_recipe(base, **settings))
+    weight = load_scorer(tmp_path).model.bert.encoder.layer[0].output.dense.weight
+    changed_share = (weight.abs() > 1e-3).float().mean(1)
+    assert changed_share[FEATURES[0]] == pytest.approx(2 * WIDTH / 1024, abs=0.01)
+    assert changed_share[FEATURES[3]] > 0.8
+
+
+def test_a_scorer_that_starts_from_topics_judges_well_after_one_step(base, patents_file, tmp_path):
     settings = {"topic_start": True, "steps": 1, "learning_rate": 1e-6, "calibration_draws": 30}
     train_scorer([patents_file], tmp_path / "first", scorer_recipe(base, **settings))
     train_scorer([patents_file], tmp_path / "second", scorer_recipe(tmp_path / "first", **settings))

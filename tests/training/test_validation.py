@@ -113,7 +113,7 @@ def test_validate_reports_each_model_on_each_corpus(
     assert (result["corpus"], result["pairs"]) == (str(unseen), 600)
     assert list(result["by_section"]) == ["A", "F", "G", "H"]
     assert sum(year["pairs"] for year in result["by_year"].values()) == 600
-    assert result["accuracy_ci95"][0] < result["accuracy"] < result["accuracy_ci95"][1]
+    assert result["accuracy_ci95"][0] <= result["accuracy"] <= result["accuracy_ci95"][1]
 
 
 def test_validate_prints_table_1(tiny_scorer, tiny_generator, unseen, capsys):

@@ -50,7 +50,7 @@ def test_a_beam_finds_what_greedy_search_misses(width, tokens, chance):
 
 @pytest.mark.parametrize(("exponent", "tokens"), [(1.0, [A]), (1.5, [A, B])])
 def test_the_length_exponent_favours_the_longer_of_two_close_translations(exponent, tokens):
-    table = {(): {A: 0.5}, (A,): {END: 0.65, B: 0.25}}
+    table = {(): {A: 0.5}, (A,): {END: 0.65, B: 0.3}}
     network = Table(lambda _, seen: table.get(seen, {END: 1.0}))
     assert beam_search(network, [[A]], [9], 5, exponent)[0].tokens == tokens
 

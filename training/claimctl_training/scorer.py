@@ -87,6 +87,8 @@ def train_scorer(
         spent = {patent.id for patent in chosen[cut:]} if start else set()
         torch.manual_seed(recipe.seed)
         tuning = Tuning(source, "scorer", recipe, accelerator.device)
+        if start:
+            tuning.hold_rows(start.wired_rows)
         run.settings = {k: v for k, v in source.settings.items() if k != "calibration"}
         run.settings["max_length"] = max_length
 

@@ -20,7 +20,7 @@ from claimctl_training.openings import learn_openings
 from claimctl_training.pair_batch import classify, in_length_order
 from claimctl_training.recipe import ScorerRecipe
 from claimctl_training.topics import learn_topics, tokenize_spans
-from claimctl_training.wiring import FEATURES, LAYERS, TOKEN_PLACES, token_columns, wire
+from claimctl_training.wiring import FEATURES, LAYERS, TOKEN_PLACES, token_columns, wire, wired_rows
 
 WORD_EMBEDDINGS = "bert.embeddings.word_embeddings.weight"
 _PAIRS_PER_PATENT = 32
@@ -36,6 +36,8 @@ class TopicStart:
     """With topics from the `seen` patents alone."""
     final_topics: tuple[Tensor, Tensor]
     """The same change to the word embeddings from all the patents, for when training is over."""
+    wired_rows: dict[str, Tensor]
+    """Not to be trained: int8 would round away small changes beside their large weights."""
 
 
 def start_from_topics(
@@ -76,7 +78,8 @@ def start_from_topics(
     )
     dense = {name: model.get_parameter(name).detach() - weight for name, weight in base.items()}
     delta = Delta(dense, {WORD_EMBEDDINGS: first})
-    return TopicStart(replace(source, delta=delta, settings={"layers": LAYERS}), final)
+    started = replace(source, delta=delta, settings={"layers": LAYERS})
+    return TopicStart(started, final, wired_rows(model))
 
 
 @torch.no_grad()

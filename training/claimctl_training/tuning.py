@@ -1,6 +1,7 @@
 """Making a model trainable, in full or by LoRA, and reading back what training changed."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import torch
@@ -74,6 +75,12 @@ class Tuning:
             low_rank[name] = self._as_stored(left, right)
         return Delta(dense, low_rank)
 
+    def hold_rows(self, rows: dict[str, Tensor]) -> None:
+        """Let no gradient reach the flagged rows of these matrices."""
+        for name, weight in self.model.named_parameters():
+            if name in rows and weight.requires_grad:
+                weight.register_hook(partial(_without_rows, rows[name]))
+
     def replace_factors(self, name: str, factors: tuple[Tensor, Tensor]) -> None:
         """Exchange a low-rank change that the model started with for another."""
         (old_left, old_right), (left, right) = self._carried.low_rank[name], factors
@@ -120,6 +127,10 @@ class Tuning:
     def _as_stored(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
         """GPT-2 keeps its matrices as [in, out], and PEFT as [out, in]. Its own inverse."""
         return (right.T, left.T) if self._kind == "generator" else (left, right)
+
+
+def _without_rows(rows: Tensor, gradient: Tensor) -> Tensor:
+    return gradient.masked_fill(rows[:, None].to(gradient.device), 0)
 
 
 def _in_layer(name: str) -> bool:

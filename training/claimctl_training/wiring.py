@@ -109,6 +109,15 @@ def wire(model: PreTrainedModel, columns: Tensor) -> None:
     _sum_over_spans(second)
 
 
+def wired_rows(model: PreTrainedModel) -> dict[str, Tensor]:
+    """By matrix, which rows `wire` gave a few large weights and left otherwise zero."""
+    return {
+        name: (weight == 0).any(1) & (weight != 0).any(1)
+        for name, weight in model.named_parameters()
+        if ".layer." in name and weight.ndim == 2
+    }
+
+
 def _bypass(norm: Any, addend: Tensor, gain: float = 1.0) -> None:
     """Two large constants fix a LayerNorm's divisor, so that it only takes off a small mean."""
     addend[..., _HIGH] = _SPREAD * math.sqrt(_HIDDEN / 2) / gain

@@ -1,5 +1,6 @@
 import pytest
 
+from claimctl.claims.spans import SPLITTER_VERSION
 from claimctl.engine.values import FinishReason, Limits, ServedModels
 from claimctl_client.evaluation.claims import ClaimRecord
 from claimctl_client.evaluation.plan import Plan, Sweep
@@ -30,7 +31,7 @@ def served():
     return ServedModels(
         generator="g" * 64,
         scorer="s" * 64,
-        splitter_version=1,
+        splitter_version=SPLITTER_VERSION,
         generator_precision="int8",
         scorer_precision="int8",
         scorer_checkpoint="c" * 64,

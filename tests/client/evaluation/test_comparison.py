@@ -88,7 +88,7 @@ def test_runs_with_no_row_in_common_need_their_rows_named(saved_run):
 
 @pytest.mark.parametrize(
     ("models", "complaint"),
-    [({"scorer_checkpoint": "d" * 64}, "scorers"), ({"splitter_version": 2}, "splitters")],
+    [({"scorer_checkpoint": "d" * 64}, "scorers"), ({"splitter_version": 0}, "splitters")],
 )
 def test_another_scorer_or_splitter_is_refused(saved_run, served, models, complaint):
     with pytest.raises(InputError, match=f"different {complaint}"):
