@@ -80,7 +80,8 @@ def test_a_lora_goes_on_from_its_adapters_and_does_not_grow(gpt2_base, patents_f
     before, after = (Delta.read(folder / "delta.safetensors") for folder in (first, second))
     assert len(before.low_rank) == 8
     torch.testing.assert_close(after.low_rank, before.low_rank)
-    assert len(load_generator(second).origin["runs"]) == 2
+    _, continued = load_generator(second).origin["runs"]
+    assert continued["recipe"]["base"] == first.name
 
 
 @pytest.mark.parametrize("kind", ["generator", "scorer"])

@@ -48,7 +48,7 @@ class Run:
         self._kind, self._source = kind, source
         self._plan = {
             "started_from": source.fingerprint,
-            "recipe": recipe.model_dump(mode="json"),
+            "recipe": recipe.model_dump(mode="json") | {"base": _without_place(recipe.base)},
             "data": [_describe(path) for path in data],
         }
         CHECKPOINT.check_replaceable(folder)
@@ -97,6 +97,12 @@ class Run:
 def _settings_of(plan: dict[str, Any]) -> dict[str, Any]:
     data = [file["sha256"] for file in plan["data"]]
     return {**plan["recipe"], "base": plan["started_from"], "data": data}
+
+
+def _without_place(base: str) -> str:
+    """Checkpoints are passed on, and where their author kept a folder is no part of a recipe."""
+    folder = Path(base).expanduser()
+    return folder.resolve().name if folder.is_dir() else base
 
 
 def _describe(path: Path) -> dict[str, str | None]:
