@@ -41,6 +41,7 @@ from claimctl_client.server import start_server
 from claimctl_export.repository import export_repository
 from claimctl_export.settings import Target
 from claimctl_training import checkpoint
+from claimctl_training.hardware import compute_type
 
 OURS, IN_PROCESS = "claimctl on Triton", "claimctl in process"
 TOKENS = 96
@@ -77,14 +78,14 @@ def peers(
     model.save_pretrained(folder)
     tokenizer = transformers.GPT2TokenizerFast(tokenizer_object=generator.tokenizer)
     tokenizer.save_pretrained(folder)
-    half = torch.float16 if device.kind == "cuda" else torch.bfloat16
     engines: dict[str, Engine] = {
         "CTranslate2 int8": CTranslate2(folder, device, start, replicas=False),
         "CTranslate2 int8, replicas": CTranslate2(folder, device, start, replicas=True),
         "optimum fp32": Transformers.in_optimum(folder, device),
         "transformers fp32": Transformers.in_pytorch(model, device, torch.float32),
-        "transformers 16-bit": Transformers.in_pytorch(model, device, half),
     }
+    if (half := compute_type("auto", torch.device(device.kind))) is not torch.float32:
+        engines["transformers bf16"] = Transformers.in_pytorch(model, device, half)
     if binary := shutil.which("llama-server"):
         engines["llama.cpp Q8_0"] = stack.enter_context(
             llama_cpp(binary, generator, scratch, device)
