@@ -46,13 +46,14 @@ from claimctl_training.hardware import compute_type
 OURS, IN_PROCESS = "claimctl on Triton", "claimctl in process"
 TOKENS = 96
 PAIRS = 600
+RACES = ("one", "batch", "top-k", "scoring", "job")
 
 Contestant = Callable[[int], float]
 """Does the work with a seed, and returns how much there was."""
 
 
-def race(title: str, contestants: Mapping[str, Contestant], rounds: int) -> float:
-    """Print each one's rate and the first one's ratio to it, and return the first one's rate."""
+def race(title: str, contestants: Mapping[str, Contestant], rounds: int) -> None:
+    """Print each one's rate, and the first one's ratio to it."""
     rates: dict[str, list[float]] = {name: [] for name in contestants}
     for seed in range(1, rounds + 1):
         for name, work in contestants.items():
@@ -67,7 +68,6 @@ def race(title: str, contestants: Mapping[str, Contestant], rounds: int) -> floa
         rows.append([name, f"{median:,.0f}", spread, f"{ours / median:.2f}x"])
     print()
     print_table([title, f"median of {rounds}", "range", "ratio"], rows)
-    return ours
 
 
 def peers(
@@ -152,6 +152,7 @@ def main() -> None:
     parser.add_argument("--target", type=Target, default=Target.CPU)
     parser.add_argument("--generator", default=checkpoint.STARTER_GENERATOR)
     parser.add_argument("--scorer", default=checkpoint.STARTER_SCORER)
+    parser.add_argument("--only", choices=RACES, nargs="+", default=RACES)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--job-rounds", type=int, default=3, help="of the slow evaluation job")
     options = parser.parse_args()
@@ -189,26 +190,39 @@ def main() -> None:
         errors = np.abs(np.subtract(ours.score(pairs), plain.score(pairs)))
         print(f"scorer: probabilities are {errors.mean():.4f} from PyTorch's on average")
 
-        for count in (1, BATCH):
-            writing = {name: partial(e.generate, count, TOKENS, 40) for name, e in engines.items()}
-            race(f"{count} x {TOKENS} tokens, tokens/s", writing, options.rounds)
-        by_k = {f"k = {k:,}": partial(ours.generate, BATCH, TOKENS, k) for k in (10_000, 40)}
-        race(f"{BATCH} x {TOKENS} tokens on Triton, tokens/s", by_k, options.rounds)
         whole: dict[str, Claimctl | PlainScript] = {
             OURS: ours,
             IN_PROCESS: local,
             "transformers": plain,
         }
-        scoring = {name: partial(_score, each, pairs) for name, each in whole.items()}
-        race("scoring, pairs/s", scoring, options.rounds)
-        jobs = {name: partial(each.evaluate, (40, 10_000)) for name, each in whole.items()}
-        race(f"writing and scoring {2 * BATCH} claims, tokens/s", jobs, options.job_rounds)
+        races: dict[str, tuple[str, Mapping[str, Contestant]]] = {
+            "one": (f"1 x {TOKENS} tokens, tokens/s", _writing(engines, 1)),
+            "batch": (f"{BATCH} x {TOKENS} tokens, tokens/s", _writing(engines, BATCH)),
+            "top-k": (
+                f"{BATCH} x {TOKENS} tokens on Triton, tokens/s",
+                {f"k = {k:,}": partial(ours.generate, BATCH, TOKENS, k) for k in (10_000, 40)},
+            ),
+            "scoring": (
+                "scoring, pairs/s",
+                {name: partial(_score, each, pairs) for name, each in whole.items()},
+            ),
+            "job": (
+                f"writing and scoring {2 * BATCH} claims, tokens/s",
+                {name: partial(each.evaluate, (40, 10_000)) for name, each in whole.items()},
+            ),
+        }
+        for name in options.only:
+            race(*races[name], options.job_rounds if name == "job" else options.rounds)
 
         processes = psutil.Process(server.supervisor.pid).children(recursive=True)
         memory = sum(process.memory_full_info().pss for process in processes)
         print(f"\nserver memory after full batches: {memory / 1e9:.2f} GB")
         if device.kind == "cpu":
             print_ceilings(generator, scorer, pairs, device, scratch)
+
+
+def _writing(engines: Mapping[str, Engine], claims: int) -> dict[str, Contestant]:
+    return {name: partial(engine.generate, claims, TOKENS, 40) for name, engine in engines.items()}
 
 
 def _score(scorer: Claimctl | PlainScript, pairs: list[tuple[str, str]], _seed: int) -> int:
