@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from claimctl.claims.spans import SPLITTER_VERSION
 from claimctl.errors import ClaimctlError, InputError
 from claimctl_client.evaluation.plan import Plan, Sweep
 from claimctl_client.evaluation.run import JOURNAL, RESULTS, Run, open_run, read_finished_run
@@ -87,7 +88,7 @@ def test_repeated_stray_and_garbled_lines_are_not_counted(tmp_path, manifest, re
         ({"prompts": ("A pump",)}, {}, "prompts none against"),
         ({}, {"generator": "h" * 64}, "generator gggggggggggg against hhhhhhhhhhhh"),
         ({}, {"scorer": "t" * 64}, "scorer s"),
-        ({}, {"splitter_version": 2}, "splitter 1 against 2"),
+        ({}, {"splitter_version": 0}, f"splitter {SPLITTER_VERSION} against 0"),
     ],
 )
 def test_other_settings_change_the_signature_and_are_refused_untouched(
