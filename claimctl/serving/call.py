@@ -29,6 +29,7 @@ class Call:
         self.arrived = time.monotonic()
         self.abandoned = threading.Event()
         self.parameters: dict[str, Any] = json.loads(request.parameters() or "{}")
+        self.id: str = request.request_id()
         self._request = request
         self._sender = request.get_response_sender()
         self._lock = threading.Lock()

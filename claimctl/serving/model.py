@@ -17,7 +17,7 @@ from typing import Any, Generic, Literal, TypeVar
 from claimctl.engine.device import Device
 from claimctl.engine.resources import configured_limits
 from claimctl.errors import ClaimctlError, UnavailableError
-from claimctl.serving import wire
+from claimctl.serving import names, wire
 from claimctl.serving.call import Call
 from claimctl.serving.draining import is_draining
 from claimctl.serving.metrics import StepMetrics
@@ -87,14 +87,24 @@ class TritonModel(ABC):
         self._watcher.start()
 
     def execute(self, requests: list[Any]) -> None:
-        for request in requests:
-            self._accept(Call(request))
+        for call in map(Call, requests):
+            if call.parameters.get(names.STOP):
+                self._stop_namesakes(call)
+            else:
+                self._accept(call)
 
     def finalize(self) -> None:
         self._stopping.set()
         self._watcher.join()
         self.stop()
         self.metrics.close()
+
+    def _stop_namesakes(self, stop: Call) -> None:
+        for call, work in self._open.copy().items():
+            if stop.id and call.id == stop.id:
+                call.abandoned.set()
+                work.future.cancel()
+        stop.finish(wire.json_tensor({}))
 
     def _accept(self, call: Call) -> None:
         is_probe = call.settings("probe").get("probe", False)

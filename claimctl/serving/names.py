@@ -1,4 +1,4 @@
-"""The Triton models, by the names that callers use."""
+"""The names that callers of Triton use."""
 
 SAMPLER = "gpt2_sampler"
 SPLITTER = "span_splitter"
@@ -10,3 +10,6 @@ TRANSLATOR = "translator"
 
 CLAIM_MODELS = (STREAM, COMPLETER, ENSEMBLE, SAMPLER, SPLITTER, SCORER)
 """In the order that work flows through them."""
+
+STOP = "claimctl_stop"
+"""The parameter of a request that stops the earlier one with the same id."""

@@ -4,7 +4,8 @@ import json
 import os
 import re
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -14,10 +15,10 @@ from google.protobuf.json_format import MessageToDict
 from tritonclient.grpc import service_pb2, service_pb2_grpc
 from tritonclient.utils import np_to_triton_dtype
 
-from claimctl.engine.models import POLL_SECONDS
 from claimctl.errors import ClaimctlError, DeadlineError, InputError, UnavailableError
 from claimctl.serving import wire
 from claimctl.serving.endpoint import GRPC_TOKEN_HEADER, configured_token
+from claimctl_client.exchange import exchange
 
 _URL = re.compile(r"(?:(grpcs?)://)?((?:[\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5})/?")
 _OPTIONS = [
@@ -61,32 +62,28 @@ class Channel:
         cancel: Event | None = None,
     ) -> Any:
         """None if `cancel` was set first."""
+        if cancel:
+            with closing(self.stream(model, inputs, deadline, cancel)) as documents:
+                return next(documents, None)
         request = _request(model, inputs, deadline)
         with self._translating_errors():
-            if cancel is None:
-                return _document(self._service.ModelInfer(request, **self._options(deadline)))
-            future = self._service.ModelInfer.future(request, **self._options(deadline))
-            while not cancel.is_set():
-                try:
-                    return _document(future.result(POLL_SECONDS))
-                except grpc.FutureTimeoutError:
-                    continue
-            future.cancel()
-        return None
+            return _document(self._service.ModelInfer(request, **self._options(deadline)))
 
     def stream(
-        self, model: str, inputs: wire.Tensors, deadline: float | None = None
+        self,
+        model: str,
+        inputs: wire.Tensors,
+        deadline: float | None = None,
+        cancel: Event | None = None,
     ) -> Generator[Any, None, None]:
-        requests = iter([_request(model, inputs, deadline)])
-        responses = self._service.ModelStreamInfer(requests, **self._options(deadline))
-        try:
-            with self._translating_errors():
-                for response in responses:
-                    if message := response.error_message:
-                        raise self._error(None, message)
-                    yield _document(response.infer_response)
-        finally:
-            responses.cancel()
+        """Closing the generator, or setting `cancel`, stops the model's work."""
+        connect = partial(self._service.ModelStreamInfer, **self._options(deadline))
+        responses = exchange(connect, _request(model, inputs, deadline), cancel or Event())
+        with self._translating_errors(), closing(responses):
+            for response in responses:
+                if message := response.error_message:
+                    raise self._error(None, message)
+                yield _document(response.infer_response)
 
     def statistics(self) -> dict[str, Any]:
         request = service_pb2.ModelStatisticsRequest()

@@ -10,7 +10,8 @@ import sys
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -89,6 +90,22 @@ def test_a_killed_model_is_restarted_and_no_client_hangs(tiny_repository):
             model_process(server, "gpt2_sampler").kill()
             assert isinstance(in_flight.result(timeout=30), UnavailableError)
         wait_until(lambda: outcome(client.generate_and_score, Sampling(seed=1)) == expected, 60)
+
+
+def test_hang_ups_that_race_a_response_do_not_crash_triton(tiny_repository, monkeypatch):
+    # Triton's own switch widens the race, which a gRPC cancellation then loses within seconds.
+    monkeypatch.setenv("TRITONSERVER_DELAY_GRPC_RESPONSE", "10")
+
+    def hang_up(seed):
+        tokens = 3 + seed % 4
+        with closing(client.stream(Sampling(seed=seed, min_tokens=tokens, max_tokens=tokens))) as s:
+            return len(list(islice(s, 2)))
+
+    with start_server(tiny_repository) as server, Client(server.url) as client:
+        processes = descendants(server.supervisor.pid)
+        with ThreadPoolExecutor(6) as threads:
+            assert set(threads.map(hang_up, range(200))) == {2}
+        assert all(process.is_running() for process in processes)
 
 
 def test_work_moves_off_a_replica_that_dies_with_the_same_results(tiny_repository, server, client):

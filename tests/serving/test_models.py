@@ -4,6 +4,7 @@ import http.client
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from threading import Event
 
 import numpy as np
@@ -182,6 +183,23 @@ def test_a_hang_up_cancels_the_streams_claim(client, server, transport):
             connection.close()
         wait_until(lambda: metric(server, "claimctl_requests_total", **cancelled) == before + 1, 10)
         crowd.exception()
+
+
+def test_a_stop_request_ends_only_the_call_with_its_id(server):
+    lengths = [
+        grpc.InferInput(name, [1], "INT64").set_data_from_numpy(np.array([1000]))
+        for name in ("min_tokens", "max_tokens")
+    ]
+    with (
+        grpc.InferenceServerClient(server.url) as triton,
+        ThreadPoolExecutor(2) as threads,
+    ):
+        call = partial(triton.infer, "gpt2_sampler", lengths)
+        stopped, spared = (threads.submit(call, request_id=name) for name in "ab")
+        while not stopped.done():
+            call(request_id="a", parameters={"claimctl_stop": True})
+        assert "hung up" in str(stopped.exception())
+        assert spared.result().as_numpy("tokens").tolist() == [1000]
 
 
 def test_completion_is_the_same_served_and_in_process(client, in_process):
