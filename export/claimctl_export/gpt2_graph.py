@@ -87,8 +87,9 @@ class Gpt2Graph:
         """The normed sum, and the sum."""
         graph, epsilon = self._graph, self._weights.epsilon
         gain, shift = self._cast(norm.gain), self._cast(norm.bias)
-        if self._int8:
-            # On the CPU the fused operator is a scalar loop, six times slower than its parts.
+        if self._float is np.float32:
+            # On the CPU the fused operator is a scalar loop: six times slower than its parts, and
+            # it rounds more.
             total = graph.add("Add", self._with_bias(update), residual)
             return graph.add("LayerNormalization", total, gain, shift, epsilon=epsilon), total
         normed, total = graph.fresh_name("normed"), graph.fresh_name("residual")
