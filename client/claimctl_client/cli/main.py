@@ -71,6 +71,8 @@ def main() -> None:
     arguments = [argument for argument in sys.argv[1:] if argument != "--debug"]
     debug = len(arguments) < len(sys.argv) - 1
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if arguments in ([], ["--help"]):
+        app.rich_markup_mode = None  # Loading Rich would take a third of the time.
     try:
         app(arguments, prog_name="claimctl")
     except Exception as error:
