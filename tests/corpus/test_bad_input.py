@@ -163,3 +163,17 @@ def test_any_damage_ends_in_patents_or_a_clear_error(tmp_path_factory, content, 
         patents, _ = read(tmp_path_factory.mktemp("damaged"), bytes(data))
         assert patents
         assert all(claim.text.strip() for patent in patents for claim in patent.claims)
+
+
+def test_a_damaged_description_costs_no_claim_and_shifts_no_line_number(tmp_path):
+    def described(lines):
+        return TWO.replace("<claims", f"<description><p>{lines}</description><claims", 1)
+
+    patents, tally = read(tmp_path, described("a < b"))
+    assert (ids(patents), tally.faults) == (["US2B2"], [])
+
+    def error_line(lines):
+        _, tally = read(tmp_path, ONE + described(lines).replace("</b>", ""))
+        return int(re.search(r"bad XML at line (\d+)", tally.faults[0])[1])
+
+    assert error_line("\n\n\n") == error_line("") + 3

@@ -24,6 +24,7 @@ _ROOT = re.compile(rf"<(/?)(?:{'|'.join(READERS)})(?:>|\s)")
 # Every root's name holds one of these, once.
 _ROOT_WORDS = ("patent-", "PATDOC")
 _LONGEST_TAG = max(map(len, READERS)) + 3
+_UNREAD = ("description", "us-references-cited", "references-cited")
 _PROLOG = re.compile(r"<\?xml[^>]*>|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*>|>)", re.S)
 _REFERENCE = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]{0,60});")
 _CDATA = re.compile(r"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.S)
@@ -112,7 +113,7 @@ def read_xml(head: str, text: Iterator[str], origin: Origin) -> Iterator[Patent]
         try:
             if isinstance(document.content, Damaged):
                 raise document.content
-            root = _parse(document.content, document.prolog, document.line)
+            root = _parse(_without_unread(document.content), document.prolog, document.line)
             yield READERS[root.tag](root, origin.tally)
         except Damaged as damage:
             origin.tally.skip(f"{origin.name}, line {document.line}", damage)
@@ -166,6 +167,16 @@ def _root_tags(text: str) -> list[re.Match[str]]:
                 tags.append(tag)
             found = text.find(word, found + 1)
     return sorted(tags, key=re.Match.start)
+
+
+def _without_unread(content: str) -> str:
+    """Most of a document's bytes need no parsing. Their newlines stay, for errors to count."""
+    for name in _UNREAD:
+        start = content.find(f"<{name}")
+        if start >= 0 and (end := content.find(closing := f"</{name}>", start)) >= 0:
+            blank = "\n" * content.count("\n", start, end)
+            content = content[:start] + blank + content[end + len(closing) :]
+    return content
 
 
 def _parse(content: str, prolog: str, line: int) -> Any:
