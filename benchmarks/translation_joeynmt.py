@@ -4,7 +4,8 @@
     python benchmarks/translation_joeynmt.py DATA --joeynmt joey/bin/python --out DIR
 
 DATA holds train.tsv, dev.tsv and test.tsv, and train.conllu if there are trees. JoeyNMT reads BPE
-pieces, cut before its clock starts, and is tested at its best dev BLEU. A finished system is kept.
+pieces, cut before its clock starts. Its best validated checkpoint and its last are compared on dev
+after its clock stops, and the better one is tested. A finished system is kept.
 """
 
 import argparse
@@ -53,7 +54,7 @@ def run_claimctl(data: Path, folder: Path, minutes: float, sources: list[str]) -
     return _piped([_CLAIMCTL, "translate", f"--model={folder}"], sources)
 
 
-def run_joeynmt(python: Path, data: Path, folder: Path, minutes: float) -> list[str]:
+def train_joeynmt(python: Path, data: Path, folder: Path, minutes: float) -> None:
     splits = {split: read_parallel(data / f"{split}.tsv") for split in ("train", "dev", "test")}
     for language, side in (("src", "sources"), ("trg", "targets")):
         segmenter = learn_segmenter(Granularity.BPE, getattr(splits["train"], side))
@@ -67,18 +68,33 @@ def run_joeynmt(python: Path, data: Path, folder: Path, minutes: float) -> list[
     config = folder / "config.yaml"
     write_atomically(config, json.dumps(_config(folder)))
 
-    command = [str(python), "-m", "joeynmt"]
+    command = [str(python), "-m", "joeynmt", "train", str(config), "--skip-test"]
     # A shell's background jobs ignore SIGINT, which is what makes JoeyNMT save and stop.
     hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen([*command, "train", str(config), "--skip-test"], preexec_fn=hear) as run:
+    with subprocess.Popen(command, preexec_fn=hear) as run:
         try:
             run.wait(60 * minutes)
         except subprocess.TimeoutExpired:
             run.send_signal(signal.SIGINT)
     if run.returncode:
         sys.exit(f"JoeyNMT failed with status {run.returncode}")
-    pieces = _piped([*command, "translate", str(config)], read_lines(folder / "test.src"))
-    return [join(f" {line}").strip() for line in pieces]
+
+
+def translate_with_joeynmt(python: Path, data: Path, folder: Path) -> list[str]:
+    def translate(checkpoint: Path, split: str) -> list[str]:
+        config = _config(folder)
+        config["testing"]["load_model"] = str(checkpoint)
+        write_atomically(path := folder / "testing.yaml", json.dumps(config))
+        command = [str(python), "-m", "joeynmt", "translate", str(path)]
+        pieces = _piped(command, read_lines(folder / f"{split}.src"))
+        return [join(f" {line}").strip() for line in pieces]
+
+    references = read_parallel(data / "dev.tsv").targets
+    saved = (folder / "model" / name for name in ("best.ckpt", "latest.ckpt"))
+    better = max(
+        filter(Path.exists, saved), key=lambda c: score(translate(c, "dev"), references).bleu
+    )
+    return translate(better, "test")
 
 
 def _config(folder: Path) -> dict[str, Any]:
@@ -141,7 +157,8 @@ def main() -> None:
             if system == "claimctl":
                 texts = run_claimctl(data, folder, minutes, test.sources)
             else:
-                texts = run_joeynmt(chosen.joeynmt, data, folder, minutes)
+                train_joeynmt(chosen.joeynmt, data, folder, minutes)
+                texts = translate_with_joeynmt(chosen.joeynmt, data, folder)
             write_atomically(saved, "\n".join(texts) + "\n")
         scores = score(read_lines(saved), test.targets)
         print(f"{system:<20} BLEU {scores.bleu:5.2f}  chrF {scores.chrf:5.2f}", flush=True)
