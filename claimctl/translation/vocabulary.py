@@ -4,6 +4,7 @@ A token that follows a space starts with one. Control tokens have ids but no spe
 can be mistaken for one.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -44,7 +45,10 @@ class Vocabulary:
         return CONTROL_TOKENS + len(self.tokens)
 
     def encode(self, line: str) -> list[int]:
-        return [token for _, token in self.locate(line)]
+        """Accents typed apart from their letters are composed, if fewer tokens are then unknown."""
+        forms = dict.fromkeys([line, unicodedata.normalize("NFC", line)])
+        encodings = ([token for _, token in self.locate(form)] for form in forms)
+        return min(encodings, key=lambda ids: ids.count(UNKNOWN))
 
     def locate(self, line: str) -> list[tuple[int, int]]:
         """Each id after the offset of its piece. A rare piece is spelt with the longest tokens."""

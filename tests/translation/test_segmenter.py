@@ -99,6 +99,19 @@ def test_a_vocabulary_keeps_to_its_limit_and_marks_what_it_lacks():
     assert vocabulary.encode("EV") == vocabulary.encode("ev")
 
 
+def test_accents_typed_apart_are_read_as_the_training_text_wrote_them():
+    composed, apart = "u\u00e7u\u015f", "uc\u0327us\u0327"
+    for seen in (composed, apart):
+        vocabulary = Vocabulary.learn(PLAIN, [seen], 100, cased=False)
+        assert vocabulary.decode(vocabulary.encode(apart)) == seen
+
+
+def test_a_file_without_line_feeds_ends_its_lines_at_carriage_returns(tmp_path):
+    path = tmp_path / "text"
+    path.write_bytes(b"a\r\rb\r")
+    assert read_lines(path) == ["a", "", "b"]
+
+
 def test_only_a_line_feed_ends_a_line(tmp_path):
     path = tmp_path / "text"
     path.write_bytes("\ufeffa\r\n\nb\u2028c\x0cd\re".encode())
