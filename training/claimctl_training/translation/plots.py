@@ -61,6 +61,6 @@ def _plot(cells: Cells, measure: _Measure, label: str, path: Path) -> None:
     for data, panel in axes.items():
         panel.set_title(data, parse_math=False)
         panel.set(xlabel="Source words (mean of each bin)", ylabel=label)
-        panel.legend(fontsize="small")
+        panel.legend(fontsize="small", handlelength=4)
     with atomic_file(path) as draft:
         figure.savefig(draft, format="png", dpi=110)
