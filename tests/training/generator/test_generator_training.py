@@ -132,6 +132,19 @@ def test_a_claim_that_is_too_long_is_left_out_and_never_cut(generator):
     assert codec.decode(sample.tokens) == expected
 
 
+@pytest.mark.parametrize("dependents", [1, 3, 8])
+def test_a_set_has_about_as_many_dependent_claims_as_the_recipe_asks(generator, dependents):
+    codec = ClaimCodec(generator.tokenizer, END)
+    recipe = generator_recipe("any", claim_sets=1, dependents=dependents, max_length=1024)
+    writer = SampleWriter(codec, recipe)
+    more = (Claim(number, "The pump of claim 1.", (1,)) for number in range(2, 40))
+    patent = Patent("US1", (Claim(1, "A pump comprising:\na seal."), *more))
+    rng = random.Random(0)
+    counts = [codec.decode(writer.sample(patent, rng).tokens).count("\n\n") for _ in range(60)]
+    assert min(counts) == 1
+    assert sum(counts) / len(counts) == pytest.approx(dependents, rel=0.3)
+
+
 def test_a_description_is_read_but_not_learnt_and_leads_to_the_first_claim(generator):
     codec = ClaimCodec(generator.tokenizer, END)
     writer = SampleWriter(codec, generator_recipe("any", described=1, claim_sets=0))

@@ -52,6 +52,7 @@ class GeneratorRecipe(Recipe):
     max_span_tokens: PositiveInt = 1024
     min_spans: PositiveInt = 1
     claim_sets: Share = 0.0
+    dependents: PositiveInt = 3
     described: Share = 0.0
     faultless: bool = False
     compiled: bool = False

@@ -15,7 +15,6 @@ from claimctl_training.core.recipe import GeneratorRecipe
 
 _REFERENCE = re.compile(r"\b(claim\s+)(\d+)\b", re.IGNORECASE)
 _GARBLED_REFERENCE = re.compile(r"the\b.{0,200}\bclaims?\b", re.IGNORECASE)  # The pump of claim l
-_MEAN_DEPENDENTS = 3
 _DESCRIBED_BY = {("title", "abstract"): 0.6, ("abstract",): 0.2, ("title",): 0.2}
 
 
@@ -88,7 +87,7 @@ class SampleWriter:
             start, root = start + description, first
         wanted = 0
         if rng.random() < self.recipe.claim_sets:
-            wanted = 1 + int(rng.expovariate(1 / (_MEAN_DEPENDENTS - 0.5)))
+            wanted = 1 + int(rng.expovariate(1 / (self.recipe.dependents - 0.5)))
         room = self.recipe.max_length - len(start)
         claims = claim_set(sound, root, wanted, lambda claims: len(self._encode(claims)) <= room)
         return Sample(start + self._encode(claims), len(start))
