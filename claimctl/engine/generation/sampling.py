@@ -57,24 +57,33 @@ def draw(
     races: bool,
 ) -> tuple[int, float]:
     """Return a token and its log-probability."""
-    while (rank := _choose(candidates, vocabulary, filters, numbers, races)) is None:
+    choose = _by_race if races else _by_point
+    while (rank := choose(candidates, vocabulary, filters, numbers)) is None:
         seen = len(candidates.tokens)
         wider = seen * _WIDENING
         candidates = widen(filters.top_k if seen < filters.top_k < wider else wider)
     return int(candidates.tokens[rank]), float(candidates.log_probabilities[rank])
 
 
-def _choose(
-    candidates: Candidates, vocabulary: int, filters: Filters, numbers: list[float], races: bool
+def _by_point(
+    candidates: Candidates, vocabulary: int, filters: Filters, numbers: list[float]
 ) -> int | None:
     """The drawn token's rank, or None if these candidates are too few to tell."""
-    too_few = races and len(candidates.tokens) < min(_RACERS, vocabulary)
+    found = _passing(candidates, vocabulary, filters)
+    return _landing(candidates, *found, numbers) if found else None
+
+
+def _by_race(
+    candidates: Candidates, vocabulary: int, filters: Filters, numbers: list[float]
+) -> int | None:
+    """The same, but a point that lands among the racers only starts their race."""
+    too_few = len(candidates.tokens) < min(_RACERS, vocabulary)
     if too_few or (found := _passing(candidates, vocabulary, filters)) is None:
         return None
     passing, complete = found
-    if not (races and complete and passing[-1] < _RACERS):
+    if not complete or passing[-1] >= _RACERS:
         rank = _landing(candidates, passing, complete, numbers)
-        if not races or rank is None or rank >= _RACERS:
+        if rank is None or rank >= _RACERS:
             return rank
         passing = passing[: passing.searchsorted(_RACERS)]
     noise = gumbel_noise(numbers, candidates.tokens[passing])
