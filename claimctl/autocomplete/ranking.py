@@ -12,7 +12,7 @@ from claimctl.claims.numbering import without_label
 from claimctl.claims.repetition import alike, gist, stutters
 from claimctl.claims.spans import split_spans
 from claimctl.engine.encoding import CLAIM_END, SPAN_END
-from claimctl.engine.values import Suggestion
+from claimctl.engine.values import THRESHOLD, Suggestion
 
 RELEVANCY_WEIGHT = 1.0
 """Of log-relevancy, against the log-probability of a token; chosen by benchmarks/completion.py."""
@@ -20,8 +20,6 @@ RELEVANCY_WEIGHT = 1.0
 # In the same nats a token. Ordinary candidates lie within about 2 of each other.
 _REPEAT_PENALTY = 4.0
 _SLIP_PENALTY = {Severity.ERROR: 2.0, Severity.WARNING: 0.5}
-
-_LEAST_UNRANKED_RELEVANCY = 0.5
 
 _SLIPS = (
     Rule.ANTECEDENT_BASIS,
@@ -109,7 +107,7 @@ def rank(
 
 def is_sound(draft: Draft, suggestion: Suggestion) -> bool:
     """Whether it can be offered before there are others to rank it among."""
-    is_relevant = suggestion.relevancy is None or suggestion.relevancy >= _LEAST_UNRANKED_RELEVANCY
+    is_relevant = suggestion.relevancy is None or suggestion.relevancy >= THRESHOLD
     continuation = suggestion.text.removeprefix(draft.joint)
     return is_relevant and not _penalties(draft, lambda: None)(continuation)
 

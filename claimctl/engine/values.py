@@ -9,6 +9,9 @@ from claimctl.errors import InputError
 FIRST_DRAW, RACING_DRAW = 1, 2
 """Versions of how a seed becomes tokens. Both give the model's own distribution."""
 
+THRESHOLD = 0.5
+"""A pair is relevant from this probability up."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-THRESHOLD = 0.5
-"""A pair is relevant from this probability up."""
+from claimctl.engine.values import THRESHOLD
 
 
 class Tally(NamedTuple):

@@ -5,9 +5,8 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from claimctl.engine.values import PairScore
+from claimctl.engine.values import THRESHOLD, PairScore
 from claimctl.errors import DeadlineError, InputError, OverloadError, UnavailableError
-from claimctl.measure.relevancy import THRESHOLD
 
 _CAUSES: dict[type[BaseException], str] = {
     OverloadError: "overload",

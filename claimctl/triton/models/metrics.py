@@ -12,8 +12,7 @@ from queue import SimpleQueue
 from typing import Any, Literal, get_args
 
 from claimctl.engine.queueing.job import Observer
-from claimctl.engine.values import FinishReason
-from claimctl.measure.relevancy import THRESHOLD
+from claimctl.engine.values import THRESHOLD, FinishReason
 
 Outcome = Literal["ok", "invalid", "overload", "deadline", "cancelled", "error"]
 _REFUSED = ("invalid", "overload")

@@ -7,9 +7,8 @@ from typing import Any
 from claimctl import __version__
 from claimctl.claims import fluency
 from claimctl.claims.spans import SPLITTER_VERSION
-from claimctl.engine.values import FIRST_DRAW, Sampling, ServedModels
+from claimctl.engine.values import FIRST_DRAW, THRESHOLD, Sampling, ServedModels
 from claimctl.errors import InputError
-from claimctl.measure.relevancy import THRESHOLD
 from claimctl.storage import resumable
 from claimctl_client.evaluation.claims import GivenClaim, GivenClaims, fingerprint_of
 from claimctl_client.evaluation.inputs import Prompt

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import roc_auc_score
 
+from claimctl.engine.values import THRESHOLD
 from claimctl.measure.bootstrap import middle_95, resampled_sums
 
 Floats = NDArray[np.float64]
@@ -28,7 +29,7 @@ class Accuracy:
     @classmethod
     def of(cls, probabilities: Floats, kinds: NDArray[np.str_]) -> "Accuracy":
         relevant = kinds == "positive"
-        right = (probabilities >= 0.5) == relevant
+        right = (probabilities >= THRESHOLD) == relevant
         parts = right, right[relevant], right[kinds == "a"], right[kinds == "b"]
         overall, positives, a, b = (float(part.mean()) if len(part) else None for part in parts)
         has_both = 0 < relevant.sum() < len(kinds)

@@ -10,6 +10,7 @@ import numpy as np
 from claimctl.claims.patent import Patent
 from claimctl.corpus.pairs import Example
 from claimctl.engine.encoding import PairEncoder
+from claimctl.engine.values import THRESHOLD
 from claimctl_training.core.checkpoint import Scorer
 from claimctl_training.scorer.batches import no_pairs
 from claimctl_training.scorer.draws import draw_examples
@@ -86,7 +87,7 @@ class Trial:
 
     def figures(self, probabilities: Floats) -> ScorerFigures:
         relevant, patents = self._relevant, self._patents
-        right = (probabilities >= 0.5) == relevant
+        right = (probabilities >= THRESHOLD) == relevant
         bins = reliability(probabilities, relevant)
         short = [min(len(a.split()), len(b.split())) <= _SHORT_SPAN_WORDS for a, b in self.pairs]
         apart = [not shared_content_words(*pair) for pair in self.pairs]

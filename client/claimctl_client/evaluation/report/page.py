@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from claimctl.engine.values import THRESHOLD
 from claimctl.measure.diversity import repeats
 from claimctl.measure.figures import Figures
-from claimctl.measure.relevancy import THRESHOLD, ratio, tally
+from claimctl.measure.relevancy import ratio, tally
 from claimctl.notices import notify
 from claimctl_client.evaluation.claims import ClaimRecord, OutputRecord
 from claimctl_client.evaluation.report import charts

@@ -7,8 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from claimctl.engine.values import THRESHOLD
 from claimctl.measure.figures import Figures
-from claimctl.measure.relevancy import THRESHOLD, tally
+from claimctl.measure.relevancy import tally
 from claimctl.storage.files import atomic_file, write_atomically
 from claimctl_client.evaluation.claims import ClaimRecord
 from claimctl_client.evaluation.report import figure, markup, page
