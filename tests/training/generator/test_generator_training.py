@@ -55,6 +55,27 @@ def test_a_shortlist_estimates_the_loss_while_training_and_leaves_dev_figures_ex
     assert sum(estimates) / 50 == pytest.approx(exact, rel=0.05)
 
 
+def test_a_weight_counts_as_repeating_its_token_and_leaves_dev_figures_alone(generator):
+    objective = NextTokenLoss(generator.model)
+    light, heavy = Sample([END, 50]), Sample([END, 80])
+    weighted = Batch.of([light, Sample(heavy.tokens, weights={1: 3.0})], padding=END)
+    even, repeated = (objective(Batch.of([light, *[heavy] * n], END)).item() for n in (1, 3))
+    assert objective.eval()(weighted).item() == pytest.approx(even)
+    objective.training = True
+    assert objective(weighted).item() == pytest.approx(repeated)
+    assert repeated != pytest.approx(even)
+
+
+def test_only_a_name_that_the_claims_brought_in_is_weighted(generator):
+    codec = ClaimCodec(generator.tokenizer, END)
+    writer = SampleWriter(codec, generator_recipe("any", described=1, antecedent_weight=3))
+    text = "A pump comprising:\na first seal;\na spinner on the first seal, the pin and the valve."
+    patent = Patent("US1", (Claim(1, text),), title="A valve", abstract="A valve.")
+    sample = writer.sample(patent, random.Random(0))
+    assert codec.decode([sample.tokens[at] for at in sample.weights]) == " first seal,"
+    assert set(sample.weights.values()) == {3}
+
+
 def test_a_shortlist_stands_for_the_whole_vocabulary():
     tokens, log_counts = Shortlist([7, 7, 8, 8, 9, 9, 3, 3, 1], 4, 100).draw(torch.tensor([[50]]))
     assert tokens[log_counts == 0].tolist() == [3, 7, 8, 9, 50]

@@ -55,6 +55,7 @@ class GeneratorRecipe(Recipe):
     dependents: PositiveInt = 3
     described: Share = 0.0
     faultless: bool = False
+    antecedent_weight: Positive = 1.0
     compiled: bool = False
     shortlist: int = Field(0, ge=0)
     sections: dict[Annotated[str, Field(pattern="^[A-HY]+$")], PositiveInt] = {}

@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from claimctl.claims.checks import check_patent
 from claimctl.claims.patent import Claim, Patent
@@ -12,6 +12,7 @@ from claimctl.claims.spans import split_claims
 from claimctl.engine.encoding import ClaimCodec, format_claim_set, format_description
 from claimctl_training.core.census import Verdict
 from claimctl_training.core.recipe import GeneratorRecipe
+from claimctl_training.generator.back_references import back_references
 
 _REFERENCE = re.compile(r"\b(claim\s+)(\d+)\b", re.IGNORECASE)
 _GARBLED_REFERENCE = re.compile(r"the\b.{0,200}\bclaims?\b", re.IGNORECASE)  # The pump of claim l
@@ -58,6 +59,8 @@ class Sample:
     tokens: list[int]
     given: int = 1
     """So many of them are read but not learnt: the start, and any description."""
+    weights: Mapping[int, float] = field(default_factory=dict)
+    """In the training loss, by place, where they are not 1."""
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -90,7 +93,9 @@ class SampleWriter:
             wanted = 1 + int(rng.expovariate(1 / (self.recipe.dependents - 0.5)))
         room = self.recipe.max_length - len(start)
         claims = claim_set(sound, root, wanted, lambda claims: len(self._encode(claims)) <= room)
-        return Sample(start + self._encode(claims), len(start))
+        places = back_references(format_claim_set(claims), self.codec)
+        weights = {len(start) + place: self.recipe.antecedent_weight for place in places}
+        return Sample(start + self._encode(claims), len(start), weights)
 
     def left_out(self, patent: Patent) -> Verdict:
         faults = self._faults(patent, spans_of(patent))

@@ -40,21 +40,23 @@ _COUNTED_PATENTS = 2_000
 class Batch:
     tokens: Tensor  # [rows, length], padded on the right
     labels: Tensor  # the same, with IGNORED for padding and for what is given
+    weights: Tensor  # of each label, while training
 
     @classmethod
     def of(cls, rows: list[Sample], padding: int) -> "Batch":
         """Padding is told by position, since its id is that of the end, which must be learnt."""
         tokens = [torch.tensor(row.tokens) for row in rows]
         labels = [torch.tensor([IGNORED] * row.given + row.tokens[row.given :]) for row in rows]
+        weights = [torch.tensor([r.weights.get(at, 1.0) for at in range(len(r))]) for r in rows]
         pad = nn.utils.rnn.pad_sequence
-        return cls(pad(tokens, True, padding), pad(labels, True, IGNORED))
+        return cls(pad(tokens, True, padding), pad(labels, True, IGNORED), pad(weights, True))
 
     def __len__(self) -> int:
         return int((self.labels[:, 1:] != IGNORED).sum())
 
 
 class NextTokenLoss(nn.Module):
-    """Mean nats a token: estimated on the `shortlist` while training, and otherwise exact."""
+    """Mean nats a token: while training, weighted and estimated on the `shortlist`; else exact."""
 
     def __init__(self, model: PreTrainedModel) -> None:
         super().__init__()
@@ -64,17 +66,20 @@ class NextTokenLoss(nn.Module):
         self._nats = _nats
 
     def forward(self, batch: Batch) -> Tensor:
-        tokens, labels = (t.to(self.model.device) for t in (batch.tokens, batch.labels))
+        tokens, labels, weights = (t.to(self.model.device) for t in vars(batch).values())
         # Causal attention never looks right, so the padding needs no mask.
         hidden = self.model.base_model(
             tokens[:, :-1], attention_mask=torch.ones_like(tokens[:, :-1]), use_cache=False
         ).last_hidden_state
         real = labels[:, 1:] != IGNORED
         hidden, labels = hidden[real], labels[:, 1:][real]
-        if not (self.shortlist and self.training):
-            return self._nats(hidden, self._head(), labels, 0.0)
-        kept, log_counts = self.shortlist.draw(tokens)
-        return self._nats(hidden, self._head()[kept], torch.searchsorted(kept, labels), log_counts)
+        if self.shortlist and self.training:
+            kept, shifts = self.shortlist.draw(tokens)
+            nats = self._nats(hidden, self._head()[kept], torch.searchsorted(kept, labels), shifts)
+        else:
+            nats = self._nats(hidden, self._head(), labels, 0.0)
+        weights = weights[:, 1:][real]
+        return (nats * weights).sum() / weights.sum() if self.training else nats.mean()
 
     def fuse(self) -> None:
         """Compile the blocks and the loss, where all but the products is over half of the time."""
@@ -96,7 +101,8 @@ class NextTokenLoss(nn.Module):
 
 
 def _nats(hidden: Tensor, head: Tensor, labels: Tensor, shifts: Tensor | float) -> Tensor:
-    return nn.functional.cross_entropy(nn.functional.linear(hidden, head).float() + shifts, labels)
+    logits = nn.functional.linear(hidden, head).float() + shifts
+    return nn.functional.cross_entropy(logits, labels, reduction="none")
 
 
 def train_generator(
