@@ -2,13 +2,22 @@
 
 import pytest
 
-from claimctl.claims.spans import SPLITTER_VERSION
+from claimctl.claims.spans import SPLITTER_VERSION, split_spans
+from claimctl.corpus import read_patents
+from claimctl.engine.bundle import GeneratorBundle
+from claimctl.engine.encoding import format_claim_set
 from claimctl.engine.values import FinishReason, Sampling
 from claimctl.storage.locations import shipped
+from claimctl.triton.protocol.names import SAMPLER
+from claimctl.triton.repository import bundle_folder
+from claimctl_client.backends.repository_cache import exported
 from claimctl_client.connect import connect
 from claimctl_client.evaluation.reference import starter_reference
+from claimctl_export.parity import generator_parity
+from claimctl_training.core.checkpoint import load_generator
 from claimctl_training.core.fingerprint import STARTER_GENERATOR, STARTER_SCORER, fingerprint_of
 from tests.fixtures.commands import claimctl_json
+from tests.fixtures.tools import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +42,17 @@ def test_the_shipped_reference_is_of_this_scorer_and_splitter():
 def test_both_starters_pass_the_int8_checks(models):
     served = models.describe()
     assert (served.generator_precision, served.scorer_precision) == ("int8", "int8")
+
+
+def test_int8_follows_pytorch_to_the_end_of_the_context():
+    generator = load_generator(STARTER_GENERATOR)
+    bundle = GeneratorBundle.read(bundle_folder(exported(), SAMPLER))
+    patents = read_patents([ROOT / "examples" / "patents.jsonl"])
+    text = format_claim_set([split_spans(claim.text) for each in patents for claim in each.claims])
+    tokens = [generator.end_of_text, *generator.tokenizer.encode(text).ids][: bundle.context]
+    figures = generator_parity(bundle, generator.model, [tokens])
+    assert figures["tokens"] >= bundle.context
+    assert figures["mean_kl"] <= 0.01
 
 
 def test_the_scorer_tells_a_claims_own_span_from_a_strangers(models):

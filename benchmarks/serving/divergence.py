@@ -7,18 +7,19 @@ import torch
 
 from benchmarks.serving.ours import Claimctl
 from benchmarks.serving.peers import Engine
-from claimctl.engine.encoding import ClaimCodec
+from claimctl.engine.encoding import ClaimCodec, format_claim_set
 from claimctl_client.cli.output import print_table
 from claimctl_training.core.checkpoint import Generator
 
 _OUR_TOKENS, _PEER_TOKENS = 20_000, 1_000
 _LONGEST = 256
+_SET = 16
 
 
 def print_divergences(
     engines: Mapping[str, Engine], generator: Generator, claims: list[list[str]]
 ) -> None:
-    """Peers give logits a token at a time, so they read only the first claims."""
+    """Peers give logits a token at a time, so they read only the first, single claims."""
     found: dict[str, list[float]] = {name: [] for name in engines}
     lengths: list[int] = []
     for text in _texts(generator, claims):
@@ -43,6 +44,11 @@ def print_divergences(
 
 
 def _texts(generator: Generator, claims: list[list[str]]) -> Iterator[list[int]]:
+    """Claims, and after every few of them those few as one set, which fills the context."""
     codec = ClaimCodec(generator.tokenizer, generator.end_of_text)
-    for claim in claims:
-        yield [codec.end_of_text, *codec.encode("\n".join(claim))][:_LONGEST]
+    context = generator.model.config.n_positions
+    for first in range(0, len(claims), _SET):
+        few = claims[first : first + _SET]
+        for claim in few:
+            yield [codec.end_of_text, *codec.encode("\n".join(claim))][:_LONGEST]
+        yield [codec.end_of_text, *codec.encode(format_claim_set(few))][:context]

@@ -5,7 +5,7 @@ A scorer's text is fixed, so that its export depends on nothing but the scorer.
 
 import random
 from importlib.resources import files
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from claimctl.claims.spans import Breaks, split_spans
@@ -18,7 +18,6 @@ from claimctl_training.scorer.noise import damage
 
 _GENERATED = 32
 _GENERATED_TOKENS = 96
-_CLAIM_SET_TOKENS = 768
 
 Sample = TypeVar("Sample")
 _Claims = list[list[str]]  # Each as its spans.
@@ -30,13 +29,18 @@ class Samples(NamedTuple, Generic[Sample]):
 
 
 def generator_samples(bundle: GeneratorBundle) -> Samples[list[int]]:
-    """Its own claims, careful and wild, and ours as one claim set that reaches late positions."""
+    """Its own claims, careful and wild, and a claim set that fills the context.
+
+    Each position moves GPT-2's activations in its own way, so int8 clips those of a position
+    that calibration never reached.
+    """
     codec = ClaimCodec(bundle.tokenizer(), bundle.end_of_text)
-    limit = min(bundle.context, _CLAIM_SET_TOKENS)
 
     def sequences(generated: _Claims, written: _Claims) -> list[list[int]]:
-        texts = map(format_claim_set, [*([claim] for claim in generated if claim), written])
-        return [[codec.end_of_text, *codec.encode(text)][:limit] for text in texts]
+        own = [claim for claim in generated if claim]
+        long_set = cycle(codec.encode(format_claim_set(written + own)))
+        texts = [*(codec.encode(format_claim_set([claim])) for claim in own), long_set]
+        return [[codec.end_of_text, *islice(text, bundle.context - 1)] for text in texts]
 
     return Samples(*map(sequences, _halves(_generated(bundle)), _halves(_written())))
 
