@@ -7,6 +7,7 @@ from claimctl.translation.choices import Architecture
 from claimctl_training.translation.ablation.grid import Grid, ablate
 from claimctl_training.translation.ablation.plots import length_bins
 from claimctl_training.translation.ablation.results import read_results
+from claimctl_training.translation.ablation.systems import baselines
 from claimctl_training.translation.models.weights import read_weights
 from claimctl_training.translation.models.xlnet import ContentStream
 from claimctl_training.translation.scores import (
@@ -153,3 +154,9 @@ def test_a_timed_ablation_gives_equal_steps_and_keeps_held_out_text_out(toy_data
     torch.manual_seed(0)
     fresh = ContentStream(settings, len(stored["xlnet.word_embedding.weight"]))
     torch.testing.assert_close(stored, fresh.state_dict())
+
+
+def test_pre_training_is_tested_against_untrained_layers_and_against_none():
+    assert baselines("xlnet-flm") == ["xlnet", "untrained", "stem-affix"]
+    assert baselines("srxlnet") == ["stem-affix", "xlnet-flm", "untrained"]
+    assert baselines("stem-affix") == []

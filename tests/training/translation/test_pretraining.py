@@ -103,6 +103,15 @@ def test_by_default_there_is_pre_training_only_on_more_text(train, toy_data, tmp
     assert record["pretraining"]["trees"].startswith("CoNLL-U; for the monolingual text, head")
 
 
+@pytest.mark.parametrize(
+    ("changes", "objective"), [({}, "xlnet"), ({"objective": "srxlnet"}, "srxlnet")]
+)
+def test_more_text_with_no_trees_is_learnt_in_random_orders(train, tmp_path, changes, objective):
+    (text := tmp_path / "text").write_text("yeni söz\neski söz\n")
+    record = train(files=SourceFiles(monolingual=text), **changes)
+    assert (record["settings"]["objective"], record["settings"]["recurrence"]) == (objective, True)
+
+
 def test_the_pre_trained_layers_have_their_own_learning_rate(train, tmp_path):
     record = train(fine_tuning_rate=1e-9, pretrain_rounds=0)
     trained = weights(tmp_path / "out")

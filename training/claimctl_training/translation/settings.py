@@ -133,6 +133,7 @@ _STREAM = (
 _RECIPES: dict[RecipeName, dict[str, Any]] = {
     RecipeName.CPU: {},
     RecipeName.PAPER: {
+        "objective": Objective.SRXLNET,
         "bpe_merges": 32_000,
         "fragment_tokens": 64,
         "embedding_size": 300,

@@ -52,9 +52,8 @@ def train_translator(
                 "--pretrained brings its own segmenter, and needs no trees or more text"
             )
         settings = settings.changed(**Settings(**PRETRAINED.read(pretrained)["settings"]).stream)
-    elif not (settings.asks_for_pretraining or files.asks_for_pretraining):
-        # On the pairs' own source side, pre-training has not been seen to help.
-        settings = settings.changed(objective=Objective.NONE)
+    else:
+        settings = settings.changed(objective=_objective(settings, files))
     text = SourceText(parallel.sources, files, settings, held_out.sources)
     inputs = {"train": train, "dev": dev, "pretrained": pretrained, **vars(files)}
     work = WorkFolder(out, TRAINED, settings.model_dump(mode="json"), inputs, job)
@@ -115,6 +114,16 @@ def train_translator(
         target.save(staged, TARGET)
         save_weights(module, staged / WEIGHTS_FILE)
     return work.finished
+
+
+def _objective(settings: Settings, files: SourceFiles) -> Objective:
+    """The one asked for. Otherwise pre-training helps only on more text, best in random orders."""
+    if "objective" in settings.model_fields_set or files.trees or files.parser:
+        return settings.objective
+    if files.monolingual:
+        return Objective.XLNET
+    wanted = settings.asks_for_pretraining or files.documents
+    return settings.objective if wanted else Objective.NONE
 
 
 def _within_word_limit(parallel: Parallel, settings: Settings, path: Path) -> Parallel:

@@ -46,7 +46,7 @@ ObjectiveOption = Annotated[
     typer.Option(
         "--objective",
         help="Of pre-training.",
-        show_default="srxlnet; `train` has none unless given text, trees or settings for it",
+        show_default="srxlnet; in `train`, xlnet for text with no trees, and none for pairs alone",
     ),
 ]
 Recurrence = Annotated[

@@ -66,3 +66,10 @@ CONTROLS = (
     TableLine("SRXLNet", "srxlnet", "untrained"),
 )
 """The paper has none: they tell the gain of pre-training from that of the layers it adds."""
+
+
+def baselines(system: str) -> list[str]:
+    """What a system is tested against. A control also meets the first, which has nothing added."""
+    names = [line.baseline for line in (*TABLE_1, *TABLE_2, *CONTROLS) if line.system == system]
+    names += [CONTROLS[0].system for line in CONTROLS[1:] if line.system == system]
+    return list(dict.fromkeys(filter(None, names)))

@@ -6,7 +6,7 @@ from statistics import mean, stdev
 from typing import Any
 
 from claimctl_training.translation.ablation.results import Cells, Result, stacked_counts
-from claimctl_training.translation.ablation.systems import CONTROLS, TABLE_1, TABLE_2
+from claimctl_training.translation.ablation.systems import CONTROLS, TABLE_1, TABLE_2, baselines
 from claimctl_training.translation.scores import RESAMPLES, paired_bootstrap, paired_t_test
 
 _NAMES = {"rnnsearch": "RNNSearch", "transformer": "Transformer"}
@@ -19,10 +19,7 @@ def summarise(cells: Cells) -> list[dict[str, Any]]:
     summaries = []
     for (data, architecture, system), runs in cells.items():
         gains = {}
-        baselines = (
-            row.baseline for row in (*TABLE_1, *TABLE_2, *CONTROLS) if row.system == system
-        )
-        for baseline in dict.fromkeys(filter(None, baselines)):
+        for baseline in baselines(system):
             others = cells.get((data, architecture, baseline), {})
             # Counts made by two tokenizers cannot be compared.
             shared = runs.keys() & others.keys()

@@ -46,10 +46,6 @@ class SourceFiles:
         if self.exclude and not self.monolingual:
             raise InputError("--exclude leaves sentences out of --monolingual; give that too")
 
-    @property
-    def asks_for_pretraining(self) -> bool:
-        return bool(self.trees or self.parser or self.documents or self.monolingual)
-
 
 class SourceText:
     """Reads and checks every file when made, so that a fault is found before any training."""
