@@ -78,8 +78,8 @@ def by_the_scorer(attempt: Attempt, score: PairScore) -> Iterator[Objection]:
 
 
 def _as_one_whole_claim(attempt: Attempt) -> Iterator[Objection]:
-    text, latest = attempt.claim.text, attempt.spans[-1]
-    if attempt.span_start >= attempt.given and without_number(latest) != latest:
+    text = attempt.claim.text
+    if attempt.span_start >= attempt.given and _opens_another_claim(attempt):
         yield Objection("it runs on into another claim", attempt.span_start)
     if attempt.ending is FinishReason.LENGTH and not text.endswith("."):
         # Drawn again from near its end, it would only run into the limit again.
@@ -124,6 +124,13 @@ def _as_repetitive(attempt: Attempt) -> Iterator[Objection]:
         yield Objection("it repeats itself", attempt.span_start, firm=False)
     elif doubled := DOUBLED.search(attempt.claim.text, max(attempt.span_start, attempt.given)):
         yield Objection("it says some words twice", doubled.start(), firm=False)
+
+
+def _opens_another_claim(attempt: Attempt) -> bool:
+    """The latest span has a number, or `check` would take it for an unnumbered claim."""
+    latest = attempt.spans[-1]
+    further = parse_claim_set(attempt.claim.text).patent.claims[1:]
+    return without_number(latest) != latest or any(c.text == latest.strip() for c in further)
 
 
 def _adds_something(attempt: Attempt) -> bool:

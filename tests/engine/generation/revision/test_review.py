@@ -2,7 +2,7 @@
 
 import pytest
 
-from claimctl import Claim
+from claimctl import Claim, parse_claim_set
 from claimctl.engine.generation.revision.objections import Attempt, Objection, against
 from claimctl.engine.generation.revision.outline import Outline
 from claimctl.engine.generation.revision.tries import Tries
@@ -36,6 +36,12 @@ def objections(tried, **settings):
 )
 def test_a_checked_span_is_objected_to_where_it_went_wrong(marked, expected):
     assert objections(attempt(marked), checked=True) == expected
+
+
+def test_a_span_that_check_would_read_as_another_claim_is_firmly_objected_to():
+    text = "A pump comprising:\na piston.\na seal mounted on the piston."
+    assert len(parse_claim_set(text).patent.claims) == 2
+    assert ("a seal mounted on the piston.", True) in objections(attempt(text), checked=True)
 
 
 def test_only_a_whole_claim_needs_its_full_stop():
