@@ -70,13 +70,15 @@ def write_scorer(
     folder: Path,
     precision: Precision,
     calibration: Sequence[tuple[str, str]],
+    *,
+    by_token: bool = False,
 ) -> ScorerBundle:
     padding_token = scorer.model.config.pad_token_id or 0
     feeds = []
     if precision is Precision.INT8:
         encoder = PairEncoder(scorer.tokenizer, scorer.max_length)
         feeds = [padded([encoder.encode(*pair)], padding_token) for pair in calibration]
-    model = bert_graph.rewritten(fused, feeds)
+    model = bert_graph.rewritten(fused, feeds, by_token=by_token)
     if precision is Precision.FP16:
         model = bert_graph.in_fp16(model)
 

@@ -30,14 +30,18 @@ class ParityError(ClaimctlError):
     """An exported graph disagrees with PyTorch by more than its bound."""
 
 
+def missed_bound(figures: Figures) -> str | None:
+    """The name of a figure that is over its bound, or is not a number."""
+    return next((name for name, bound in BOUNDS.items() if not figures.get(name, 0) <= bound), None)
+
+
 def require_within_bounds(figures: Figures, whose: str, precision: Precision) -> None:
-    for name, bound in BOUNDS.items():
-        if name in figures and not figures[name] <= bound:
-            remedy = "" if precision is Precision.FP32 else "; try --target cpu --precision fp32"
-            raise ParityError(
-                f"the {precision} {whose} is too far from PyTorch: {name.replace('_', ' ')} is "
-                f"{figures[name]:.3g}, over the bound of {bound:g}{remedy}"
-            )
+    if name := missed_bound(figures):
+        remedy = "" if precision is Precision.FP32 else "; try --target cpu --precision fp32"
+        raise ParityError(
+            f"the {precision} {whose} is too far from PyTorch: {name.replace('_', ' ')} is "
+            f"{figures[name]:.3g}, over the bound of {BOUNDS[name]:g}{remedy}"
+        )
 
 
 @torch.inference_mode()

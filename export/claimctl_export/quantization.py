@@ -10,6 +10,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from claimctl_export.graph_writer import Graph
+
 Array = NDArray[np.float32]
 
 # Without VNNI, x86 adds the products of two adjacent inputs in 16 bits, which saturate unless
@@ -72,6 +74,15 @@ def smoothing(inputs: Activations, layer: Linear, *, centred: bool = True) -> tu
     mean = inputs.mean if centred else np.zeros_like(inputs.mean)
     weights = np.abs(layer.weight).max(axis=1)
     return mean, np.sqrt(_floored(inputs.reach(mean)) / _floored(weights))
+
+
+def product_by_token(graph: Graph, hidden: str, layer: Linear) -> str:
+    """With a scale for each token, and no bias, which the operator would scale too."""
+    weight, steps = layer.quantized()
+    step, zero = np.array(1 / 127, np.float32), np.array(128, np.uint8)
+    peak = graph.add("ReduceMax", graph.add("Abs", hidden), np.array([-1]))
+    quantized = graph.add("QuantizeLinear", graph.add("Div", hidden, peak), step, zero)
+    return graph.add("MatMulIntegerToFloat", quantized, weight, peak, steps * step, zero)
 
 
 def _floored(ranges: Array) -> Array:

@@ -3,9 +3,11 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import onnx
 from google.protobuf import text_format
 from tritonclient.grpc import model_config_pb2
 
@@ -20,7 +22,7 @@ from claimctl_export.bundles import write_generator, write_scorer
 from claimctl_export.gpt2.phrases import learn_phrasebook
 from claimctl_export.samples import generator_samples, scorer_samples
 from claimctl_export.settings import PRECISIONS, Precision, Target
-from claimctl_training.core.checkpoint import load_generator, load_scorer
+from claimctl_training.core.checkpoint import Scorer, load_generator, load_scorer
 
 _Attempt = Callable[[Path, Precision], tuple[Bundle, parity.Figures]]
 
@@ -55,19 +57,14 @@ def export_repository(
         with tempfile.TemporaryDirectory(dir=staged) as scratch:
             exact = write_generator(generator, Path(scratch) / "exact", Precision.FP32)
             sequences = generator_samples(exact)
-        pairs = scorer_samples()
 
         def try_generator(folder: Path, at: Precision) -> tuple[Bundle, parity.Figures]:
             bundle = write_generator(generator, folder, at, sequences.calibration)
             return bundle, parity.generator_parity(bundle, generator.model, sequences.check)
 
-        def try_scorer(folder: Path, at: Precision) -> tuple[Bundle, parity.Figures]:
-            bundle = write_scorer(scorer, fused_scorer, folder, at, pairs.calibration)
-            return bundle, parity.scorer_parity(bundle, scorer.model, pairs.check)
-
         for whose, model, attempt, origin in (
             ("generator", names.SAMPLER, try_generator, generator.origin),
-            ("scorer", names.SCORER, try_scorer, scorer.origin),
+            ("scorer", names.SCORER, partial(try_scorer, scorer, fused_scorer), scorer.origin),
         ):
             folder = bundle_folder(staged, model)
             record = _checked(whose, attempt, folder, precision, fall_back, tell)
@@ -90,6 +87,19 @@ def export_translator(
     with REPOSITORY.replacing(out) as staged:
         record = _add_translator(translator, staged, target, tell)
         return write_manifest(staged, {"target": str(target), "translator": record})
+
+
+def try_scorer(
+    scorer: Scorer, fused: onnx.ModelProto, folder: Path, at: Precision, *, by_token: bool = False
+) -> tuple[Bundle, parity.Figures]:
+    """In int8, each pair has one scale if that is close enough, and otherwise each token."""
+    pairs = scorer_samples()
+    bundle = write_scorer(scorer, fused, folder, at, pairs.calibration, by_token=by_token)
+    figures = parity.scorer_parity(bundle, scorer.model, pairs.check)
+    if by_token or at is not Precision.INT8 or not parity.missed_bound(figures):
+        return bundle, figures
+    shutil.rmtree(folder)
+    return try_scorer(scorer, fused, folder, at, by_token=True)
 
 
 def _add_translator(

@@ -18,7 +18,7 @@ from onnxruntime.transformers.optimizer import optimize_model
 from optimum.exporters.onnx import onnx_export_from_model
 
 from claimctl_export.graph_writer import OPSET, Graph, not_fused
-from claimctl_export.quantization import Activations, Linear, smoothing
+from claimctl_export.quantization import Activations, Linear, product_by_token, smoothing
 
 _MASKED = -10_000.0  # The exporter's own value is minus infinity in fp16.
 
@@ -72,10 +72,13 @@ def in_fp16(model: onnx.ModelProto) -> onnx.ModelProto:
     return result
 
 
-def rewritten(fused: onnx.ModelProto, calibration: Sequence[Feed] = ()) -> onnx.ModelProto:
+def rewritten(
+    fused: onnx.ModelProto, calibration: Sequence[Feed] = (), *, by_token: bool = False
+) -> onnx.ModelProto:
     """The last layer works on [CLS] alone. With `calibration`, the layers multiply in int8.
 
     The int8 graph takes one unpadded pair a run, so a scale for the whole input is the pair's own.
+    A scale `by_token` takes more operators, but one token's outliers then spoil no other.
     """
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in fused.graph.initializer}
     nodes = list(fused.graph.node)
@@ -96,7 +99,9 @@ def rewritten(fused: onnx.ModelProto, calibration: Sequence[Feed] = ()) -> onnx.
         node.input[:] = [first_only.get(name, name) for name in original.input]
         if calibration and original in products:
             source = original.input[0]
-            product = _multiply_in_int8(graph, node, constants, seen[source], source in after_gelu)
+            product = _multiply_in_int8(
+                graph, node, constants, seen[source], source in after_gelu, by_token
+            )
             if node.op_type == "Attention":
                 _attend(graph, node, product, first_only=original is last_attention)
         elif calibration and node.op_type == "SkipLayerNormalization":
@@ -117,6 +122,7 @@ def _multiply_in_int8(
     constants: dict[str, NDArray[Any]],
     inputs: Activations,
     is_sparse: bool,
+    by_token: bool,
 ) -> str:
     weight = constants[node.input[1]]
     is_attention = node.op_type == "Attention"
@@ -125,14 +131,12 @@ def _multiply_in_int8(
     mean, scale = smoothing(inputs, layer, centred=not is_sparse)
     layer = layer.reading(mean, scale)
     hidden = node.input[0] if is_sparse else graph.add("Sub", node.input[0], mean)
-    return graph.add(
-        "DynamicQuantizeMatMul",
-        graph.add("Mul", hidden, 1 / scale),
-        *layer.quantized(),
-        None,
-        None if is_sparse else layer.bias,
-        outputs=() if is_attention else node.output,
-    )
+    hidden = graph.add("Mul", hidden, 1 / scale)
+    outputs = () if is_attention else node.output
+    if by_token:
+        return graph.add("Add", product_by_token(graph, hidden, layer), layer.bias, outputs=outputs)
+    operands = (hidden, *layer.quantized(), None, None if is_sparse else layer.bias)
+    return graph.add("DynamicQuantizeMatMul", *operands, outputs=outputs)
 
 
 def _attend(graph: Graph, node: onnx.NodeProto, qkv: str, *, first_only: bool) -> None:

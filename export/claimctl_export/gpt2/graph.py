@@ -13,7 +13,7 @@ from claimctl.engine.bundle import CACHE_BLOCK
 from claimctl.errors import InputError
 from claimctl_export.gpt2.weights import Block, Gpt2Weights, Norm
 from claimctl_export.graph_writer import Graph, Operand, not_fused
-from claimctl_export.quantization import Array, Linear
+from claimctl_export.quantization import Array, Linear, product_by_token
 from claimctl_export.settings import Precision
 
 _TANH_GELUS = ("gelu_new", "gelu_fast", "gelu_pytorch_tanh")
@@ -154,19 +154,13 @@ class Gpt2Graph:
         if not self._int8:
             return graph.add("MatMul", hidden, self._cast(layer.weight)), self._cast(layer.bias)
         # Neither scale looks at other tokens, so no result depends on the rest of the batch.
+        if not layer.input_peak:
+            return product_by_token(graph, hidden, layer), layer.bias
         weight, steps = layer.quantized()
-        zero = np.array(128, np.uint8)
-        if layer.input_peak:
-            step = np.array(layer.input_peak / 127, np.float32)
-            quantized = graph.add("QuantizeLinear", hidden, step, zero)
-            operands = (quantized, weight, step, steps, zero, None, layer.bias)
-            return graph.add("MatMulIntegerToFloat", *operands), None
-        step = np.array(1 / 127, np.float32)
-        peak = graph.add("ReduceMax", graph.add("Abs", hidden), np.array([-1]))
-        quantized = graph.add("QuantizeLinear", graph.add("Div", hidden, peak), step, zero)
-        # With a scale for each token, the operator would scale its bias too.
-        product = graph.add("MatMulIntegerToFloat", quantized, weight, peak, steps * step, zero)
-        return product, layer.bias
+        step, zero = np.array(layer.input_peak / 127, np.float32), np.array(128, np.uint8)
+        quantized = graph.add("QuantizeLinear", hidden, step, zero)
+        operands = (quantized, weight, step, steps, zero, None, layer.bias)
+        return graph.add("MatMulIntegerToFloat", *operands), None
 
     def _with_bias(self, product: _Product) -> str:
         tensor, bias = product
