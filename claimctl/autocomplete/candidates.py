@@ -17,8 +17,10 @@ MOST_SUGGESTIONS = 16
 DRAFT_BYTES = 262_144
 GREEDY = 1e-6
 """A temperature at which all candidates would be the same, so that one is drawn."""
-_LEAST_SPARES = 3
-"""Candidates beyond those asked for, since some are twins, faulty or cut off."""
+_LEAST_SPARES = 2
+"""Candidates beyond those asked for, since some are near twins or faulty."""
+_STRAGGLERS = 2
+"""Further ones, so that the longest need not be waited for."""
 _SPAN_TOKENS = 64
 _PROMPT_BYTES = (2_800, 900)
 """About 600 tokens of English; then, for denser text, what fits GPT-2 at a token a byte."""
@@ -63,10 +65,12 @@ def complete(
             stop_at_span=True,
             mid_word=True,
         )
-        spares = max(_LEAST_SPARES, suggestions // 2)
-        count = min(suggestions + spares, limits.claims_per_request) if temperature > GREEDY else 1
+        enough = suggestions + max(_LEAST_SPARES, suggestions // 2)
+        count = min(enough + _STRAGGLERS, limits.claims_per_request) if temperature > GREEDY else 1
         check()
-        future = generate(sampling, count, first_index=0, deadline=seconds, listen=lambda _: True)
+        future = generate(
+            sampling, count, first_index=0, deadline=seconds, listen=lambda _: True, enough=enough
+        )
         return {claim.text[len(prompt) :]: claim for claim in _awaited(future, check)}
 
     read = read_draft(draft)

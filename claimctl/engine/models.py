@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from typing import Protocol, TypedDict, Unpack
+from typing import NotRequired, Protocol, TypedDict, Unpack
 
 from claimctl.claims.spans import Breaks, split_spans
 from claimctl.engine.encoding import CLAIM_END, last_claim
@@ -17,6 +17,7 @@ class Listening(TypedDict):
     first_index: int
     deadline: float | None
     listen: Callable[[TextDelta], bool]
+    enough: NotRequired[int]
 
 
 class Generate(Protocol):

@@ -251,8 +251,9 @@ def test_a_stop_request_ends_only_the_call_with_its_id(server):
 
 def test_completion_is_the_same_served_and_in_process(client, in_process):
     draft = "1. A pump comprising:\na piston;\na va"
-    suggestions = client.complete(draft, 3)
-    assert suggestions == in_process.complete(draft, 3)
+    for seed in range(6):
+        suggestions = client.complete(draft, 3, seed=seed)
+        assert suggestions == in_process.complete(draft, 3, seed=seed)
     assert len({suggestion.text for suggestion in suggestions}) == len(suggestions) > 1
 
 

@@ -15,6 +15,7 @@ from claimctl.engine.encoding import (
 )
 from claimctl.engine.generation.decoder import Decoder
 from claimctl.engine.generation.phrasebook import Phrasebook
+from claimctl.engine.generation.quorum import Contender, Quorum
 from claimctl.engine.generation.revision.outline import Outline
 from claimctl.engine.generation.revision.sequence import RevisedSequence, SubmitPairs, leaves_room
 from claimctl.engine.generation.scheduler import Scheduler
@@ -75,10 +76,12 @@ class Generator(Engine):
         first_index: int = 0,
         deadline: float | None = None,
         listen: Callable[[TextDelta], bool] | None = None,
+        enough: int = 0,
     ) -> Future[list[GeneratedClaim]]:
         """A request that someone listens to is interactive, and goes ahead of the others.
 
         `listen` hears the text of a single claim as it grows, and returns False to stop it.
+        With `enough`, plain claims that are longer than that many different ones are left out.
         """
         if claims < 1:
             raise InputError(f"claims must be a positive count, not {claims}")
@@ -89,13 +92,17 @@ class Generator(Engine):
         check_limit("the number of claims", claims, min(self.limits.claims_per_request, capacity))
         in_sets = claims * sampling.set_size
         check_limit("the number of claims in sets", in_sets, self.limits.claims_per_request)
-        job: Job[GeneratedClaim] = Job(claims, deadline, self.limits, self._observer)
+        indices = range(first_index, first_index + claims)
         request, outline = self._prepare(sampling, listen if claims == 1 else None)
+        if enough > 0 and not outline:
+            quorum = Quorum(claims, deadline, self.limits, self._observer, enough)
+            return self._enqueue(lane, quorum, [Contender(request, i, quorum) for i in indices])
+        job: Job[GeneratedClaim] = Job(claims, deadline, self.limits, self._observer)
         sequences = [
             RevisedSequence(request, index, job, outline, self._score)
             if outline
             else Sequence(request, index, job)
-            for index in range(first_index, first_index + claims)
+            for index in indices
         ]
         return self._enqueue(lane, job, sequences)
 

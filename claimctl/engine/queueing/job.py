@@ -60,11 +60,14 @@ class Job(Generic[Result]):
         self._results[position] = result
         if len(self._results) == self._size:
             with suppress(InvalidStateError):
-                self.future.set_result([self._results[key] for key in sorted(self._results)])
+                self.future.set_result(self._answer())
 
     def fail(self, error: Exception) -> None:
         with suppress(InvalidStateError):
             self.future.set_exception(error)
+
+    def _answer(self) -> list[Result]:
+        return [self._results[key] for key in sorted(self._results)]
 
 
 def deadline_passed(seconds: float) -> DeadlineError:

@@ -112,15 +112,14 @@ def _generate(
         **wire.deadline_tensor(options["deadline"]),
     }
     receiver = relay.Receiver()
+    parameters = {relay.PARAMETER: receiver.name, relay.ENOUGH: options.get("enough", 0)}
     future: Future[list[GeneratedClaim]] = Future()
     future.add_done_callback(lambda _: receiver.hang_up())
 
     def follow() -> None:
         # A call to another model blocks, so it takes a thread beside the one that reads the pipe.
         with ThreadPoolExecutor(1) as caller:
-            answer = caller.submit(
-                peers.infer, names.SAMPLER, inputs, {relay.PARAMETER: receiver.name}
-            )
+            answer = caller.submit(peers.infer, names.SAMPLER, inputs, parameters)
             answer.add_done_callback(lambda _: receiver.end())
             for delta in receiver.deltas():
                 if not options["listen"](delta):

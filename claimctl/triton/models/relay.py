@@ -18,6 +18,8 @@ from claimctl.engine.values import TextDelta
 from claimctl.errors import InputError
 
 PARAMETER = "claimctl_relay"
+ENOUGH = "claimctl_enough"
+"""`Generator.submit`'s `enough`, which only a relayed call may give."""
 
 
 class Receiver:

@@ -40,6 +40,7 @@ class SamplerModel(TritonModel):
             return Work(future, self._outputs)
         sender = relay.Sender(call.parameters[relay.PARAMETER])
         try:
+            settings["enough"] = call.parameters.get(relay.ENOUGH, 0)
             future = self._generator.submit(
                 sampling, **settings, deadline=deadline, listen=sender.send
             )

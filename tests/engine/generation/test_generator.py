@@ -69,6 +69,29 @@ def one(generator, sampling, index=0):
     return generator.submit(sampling, first_index=index).result()[0]
 
 
+@pytest.mark.parametrize("settings", [{}, {"speculate": False}, {"batch_rows": 2}])
+def test_enough_claims_are_the_shortest_of_all_and_take_less_work(bundle, settings):
+    steps = Steps()
+    with running(bundle, steps, **settings) as generator:
+        work = {0: 0, 3: 0}
+        for seed in range(12):
+            sampling, claims = Sampling(seed=seed, stop_at_span=seed % 2 == 0), {}
+            for enough in work:
+                steps.rows.clear()
+                claims[enough] = generator.submit(sampling, 6, enough=enough).result()
+                work[enough] += sum(steps.rows)
+            third = sorted({claim.text: claim.tokens for claim in claims[0]}.values())[2]
+            assert claims[3] == [claim for claim in claims[0] if claim.tokens <= third]
+    assert work[3] < work[0]
+
+
+@pytest.mark.parametrize("sampling", [Sampling(top_k=1), replace(LONG, min_tokens=5, max_tokens=5)])
+def test_twins_and_claims_cut_off_are_never_enough(generator, sampling):
+    assert (
+        generator.submit(sampling, 4, enough=2).result() == generator.submit(sampling, 4).result()
+    )
+
+
 def test_a_claim_is_the_same_alone_and_in_a_crowded_batch_on_more_threads(either_bundle):
     with running(either_bundle) as quiet:
         alone = [[one(quiet, sampling, index) for index in range(3)] for sampling in MIXED]

@@ -1,0 +1,45 @@
+"""A request that does not wait for its longest claims, once enough different ones have ended.
+
+Length is counted in tokens and never in time, so the answer is the same under any load.
+"""
+
+import math
+
+from claimctl.engine.generation.sequence import Request, Sequence
+from claimctl.engine.queueing.job import Job, Observer
+from claimctl.engine.values import FinishReason, GeneratedClaim, Limits
+
+
+class Quorum(Job[GeneratedClaim]):
+    def __init__(
+        self, size: int, deadline: float | None, limits: Limits, observer: Observer, enough: int
+    ) -> None:
+        super().__init__(size, deadline, limits, observer)
+        self._enough = enough
+        self._lengths: dict[str, int] = {}
+        self.longest = math.inf
+        """The most tokens that a claim of the answer can have. It only ever falls."""
+
+    def record(self, position: int, result: GeneratedClaim) -> None:
+        if result.finish_reason != FinishReason.LENGTH:
+            known = self._lengths.get(result.text, result.tokens)
+            self._lengths[result.text] = min(known, result.tokens)
+            if len(self._lengths) >= self._enough:
+                self.longest = sorted(self._lengths.values())[self._enough - 1]
+        super().record(position, result)
+
+    def _answer(self) -> list[GeneratedClaim]:
+        """A longer claim may have ended early by guessing ahead, and is left out all the same."""
+        return [claim for claim in super()._answer() if claim.tokens <= self.longest]
+
+
+class Contender(Sequence):
+    """A claim that stops once it is too long for its quorum."""
+
+    def __init__(self, request: Request, index: int, quorum: Quorum) -> None:
+        super().__init__(request, index, quorum)
+        self._quorum = quorum
+
+    def _extend(self, token: int) -> FinishReason | None:
+        reason = super()._extend(token)
+        return reason or (FinishReason.LENGTH if self.generated > self._quorum.longest else None)
