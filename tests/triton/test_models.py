@@ -254,7 +254,7 @@ def test_completion_is_the_same_served_and_in_process(client, in_process):
     for seed in range(6):
         suggestions = client.complete(draft, 3, seed=seed)
         assert suggestions == in_process.complete(draft, 3, seed=seed)
-    assert len({suggestion.text for suggestion in suggestions}) == len(suggestions) > 1
+        assert len({suggestion.text for suggestion in suggestions}) == len(suggestions) > 1
 
 
 def test_a_draft_longer_than_the_context_is_completed_from_its_end(client):
