@@ -7,17 +7,18 @@ from operator import attrgetter
 
 from claimctl.claims.checks.meaning.quantities import Quantity
 
-_CLAUSE_END = re.compile(r"[;:]|(?<!position )(?<!state )(?<!mode )\bwherein\b(?!\s*:)")
+_CLAUSE_END = re.compile(r"[;:]|(?<!position )(?<!state )(?<!mode )(?<!mode, )\bwherein\b(?!\s*:)")
 _CONDITION = re.compile(
     r"\b(?:when(?:ever)?|if|unless|whether|while(?!\s+(?:also|being|simult))|until|during|upon|"
     r"once(?<!at once)|otherwise|except|respon(?:se|sive)\s+to|"
-    r"(?:position|state|mode)\s+wherein|(?<=[a-z]\s)(?<!claim\s)(?<!claims\s)(?:where|in\s+which)|"
+    r"(?:position|state|mode),?\s+wherein|(?<=[a-z]\s)(?<!claim\s)(?<!claims\s)(?:where|in\s+which)|"
     r"case|event|condition\s+that|based\s+on(?=[^,;]{1,60}\bbeing)|"
-    r"either|optionally|"
+    r"either|optionally|(?<!is\s)(?<!are\s)optional|"
     r"selectively|alternat\w+|preferably|initially|temporarily|may|can|"
     r"(?:one|more|any)\s+of(?!\s+(?:the\s+preceding\s+)?claims)|selected\s+from|group\s+consisting|"
     r"(?:in|at|to|between|for)\s+(?:an?|the|said)\s+(?:[\w-]+\s+){1,3}?"
-    r"(?:position|state|mode|configuration|condition|phase|period|time(?<!same time))s?|"
+    r"(?:position|state|mode|configuration|orientation|condition|phase|period|"
+    r"time(?<!same time))s?|"
     r"(?P<or>(?<!one\s)(?<!two\s)or\b(?!\s+(?:more|equal|claim|[0-9]+\s*,))))\b"
 )
 

@@ -33,12 +33,15 @@ def is_plain(proposition: Proposition) -> bool:
 def removed_term(proposition: Proposition) -> Term | None:
     """Return what is said not to be there: the lid of `has no lid` or `the lid is absent`."""
     relation = proposition.relation
-    if not proposition.firm or relation.manner - {"substa", "essent"}:
+    if not proposition.firm or relation.manner - relations.HEDGES:
         return None
     if (relation.name, relation.negated) in ((HAS, True), (INSTEAD, False)):
         return proposition.object
     gone = (relation.name, relation.negated) in ((ABSENT, False), (REPLACED, False), (PART, True))
-    return proposition.subject if gone and proposition.sure else None
+    # `X4 is absent` picks one meaning of a symbol, and `one or more bases are replaced` only some.
+    subject = proposition.subject
+    whole = subject.article == "no" or (subject.definite and not subject.count)
+    return subject if gone and proposition.sure and whole else None
 
 
 def requirements(
@@ -135,6 +138,8 @@ def repeats(proposition: Proposition, other: Proposition) -> bool:
     ours, theirs = proposition.relation, other.relation
     if (ours.name, ours.negated) != (theirs.name, theirs.negated) or ours.closed > theirs.closed:
         return False
+    if (theirs.manner - ours.manner) & {relations.POSSIBLE, *relations.HEDGES}:
+        return False  # `parallel` is narrower than `substantially parallel`.
     same_way = proposition.subject.key == other.subject.key
     if ours.direction and ours.name != HAS:
         return same_way == (ours.direction == theirs.direction) and ours.manner <= theirs.manner
@@ -162,6 +167,8 @@ def _conflict(one: Proposition, other: Proposition) -> bool:
 def _denies(denial: Proposition, claim: Proposition) -> bool:
     no, yes = denial.relation, claim.relation
     if no.name != yes.name or not no.manner - {"able"} <= yes.manner:
+        return False
+    if relations.POSSIBLE in yes.manner - no.manner:
         return False
     same_way = denial.subject.key == claim.subject.key
     if no.direction and no.name != HAS:

@@ -172,7 +172,7 @@ class _Walk:
 
     def take_term(self, term: Term, end: int) -> None:
         """Make a term the object of the link, the next item of a list, or a clause's subject."""
-        said, previous = self.said(), self.previous
+        said, previous, outer = self.said(), self.previous, self.subject
         following = word_at(self.words, end + (word_at(self.words, end).text in FILLERS))
         opens_clause = is_finite(following) or following.text == "being"
         opens_clause |= term.article == "each"
@@ -198,7 +198,7 @@ class _Walk:
         proposition = self.previous if self.previous and self.previous.object is term else None
         # `5% of the cells` is a share of the cells, and says nothing of how many there are.
         if self.pending and not term.definite:
-            holder = term.owner or (proposition.subject if proposition else None)
+            holder = term.owner or (proposition.subject if proposition else outer)
             self.measure(replace(term, owner=holder), self.pending)
         self.meaning.terms.append(term)
         denied = term.article == "no" or (proposition and proposition.relation.negated)
@@ -213,6 +213,8 @@ class _Walk:
         """Record a proposition, and return its object with any owner that this implies."""
         if "no" in (term.article, subject.article):
             relation = replace(relation, negated=True)
+        if relation.name == HAS and self.pending and term.definite:
+            relation = Relation("makes up")  # `the salt comprises 5% of the composition`
         if not term.owner and term.article in ("a", "its") and _is_property(term):
             owner = subject if relation.name == HAS else self.subject
             if term.article == "its" and subject.owner:
@@ -267,7 +269,9 @@ class _Walk:
         term = self.latest if said in ((), ("of",)) else self.speaks_of()[0]
         # In `is 50% glycerol`, the quantity is not the term's own.
         is_of_another = may_be_noun(following) and following.text not in _DIMENSIONS
-        if term and (said or not self.link) and not (relation.negated or is_of_another):
+        # In `5 to 9 mm, particularly 7 mm`, the second quantity is one more of a list.
+        stated = not all(is_filler(word) or word.text in _JOINTS | {"more"} for word in self.link)
+        if term and (stated or not self.link) and not (relation.negated or is_of_another):
             verb = "" if relation.name in (IS, "of", "equals", "presen") else relation.name
             if noun := _DIMENSIONS.get(following.text) or _DIMENSIONS.get(verb):
                 term, verb = Term(term.start, term.end, (noun,), "a", term), ""

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from claimctl.claims.checks import lexicon
 from claimctl.claims.checks.meaning.units import UNIT, convert, unit_name
 from claimctl.claims.typography import script_runs
 
@@ -25,7 +26,7 @@ NUMBER = (
     r"(?![0-9]|[.,:/⁄][0-9]|\s[0-9]+[/⁄]|\s?:\s?[0-9])"
 )
 """A regular expression for a number without its sign. It leaves out ratios and fractions."""
-_SIGNED = rf"(?:[−–+-]|minus\s|negative\s)?{NUMBER}"
+_SIGNED = rf"(?:[−–+-]|(?<!plus\sor\s)minus\s|negative\s)?{NUMBER}"
 _ABOUT = r"(?:(?:about|approximately|around|substantially|roughly|exactly)\s+|[~≈]\s?)?"
 _MORE = "(?:greater|more|higher|larger|longer|thicker|wider|heavier|bigger|faster|hotter)"
 _LESS = "(?:less|lower|smaller|fewer|shorter|thinner|narrower|lighter|slower|colder)"
@@ -49,7 +50,7 @@ _QUANTITY = re.compile(
     r"(?:(?:with)?in\s+(?:an?|the)\s+(?:range|amount)\s+(?:of\s+)?|rang(?:es|ing)\s+)?"
     rf"(?:(?P<opener>between|from)\s+)?(?:(?P<least>{_AT_LEAST})\s*|(?P<most>{_AT_MOST})\s*)?"
     rf"{_ABOUT}(?P<first>{_SIGNED})(?:\s?(?P<first_unit>{UNIT}))?"
-    rf"(?:(?P<joint>\s+(?:to|through)\s+|\s?[–~-]\s?|(?(opener)\s+and\s+|(?!)))"
+    rf"(?:(?P<joint>\s+(?:to|through)\s+|\s?[–~˜∼～-]\s?|(?(opener)\s+and\s+|(?!)))"
     rf"(?:(?:{_AT_MOST})\s+)?{_ABOUT}(?P<second>{_SIGNED})(?:\s?(?P<unit>{UNIT}))?)?"
     rf"(?:\s+or\s+(?:(?P<or_more>{_MORE}|above)|(?P<or_less>{_LESS}|below))\b)?(?![^\W_]|[-‐]\w)"
 )
@@ -59,6 +60,8 @@ _LABELLED = re.compile(
     r"[.:\s]*|\()\Z"
 )
 _BOTH_BOUNDS = re.compile(r",?\s+(?:and|but|to)\s+(?:is\s+)?")
+_NEXT_WORD = re.compile(r"\s([^\W\d_]+)")
+_AFTER_A_VALUE = lexicon.FUNCTION_WORDS - lexicon.DETERMINERS
 _LONGEST_LEAD = 80
 
 
@@ -132,6 +135,8 @@ def _quantity(match: re.Match[str]) -> Quantity | None:
         return None  # `one or more` and `two arms` count elements.
     if not unit and match["first"].startswith("minus"):
         return None  # `the number of nodes minus one`
+    if not unit and match["first"] == "zero" and _names_a_thing(match):
+        return None  # `a zero point`
     if match["opener"] and not match["second"]:
         return None  # The other end of this range is in words that are not understood.
     low = high = number_value(match["first"])
@@ -139,7 +144,10 @@ def _quantity(match: re.Match[str]) -> Quantity | None:
         converted = convert(low, first_unit or unit, unit)
         if converted is None or (match["opener"] == "from" and "and" in match["joint"]):
             return None
-        return Quantity(*match.span(), _rounded(converted), number_value(match["second"]), unit)
+        high = number_value(match["second"])
+        if converted > high and first_unit and not match["unit"] and _names_a_thing(match):
+            return None  # `500 MHz to 20 Ghz` has a second unit, and `at 90° to one another` none.
+        return Quantity(*match.span(), _rounded(converted), high, unit)
     if match["least"] or match["or_more"]:
         high = math.inf
     elif match["most"] or match["or_less"]:
@@ -147,6 +155,12 @@ def _quantity(match: re.Match[str]) -> Quantity | None:
     bound = match["least"] or match["most"] or "equal"
     strict = not re.search(r"equal|\bnot?\b|\bat\b|up\s|within|[≥≧≤≦]", bound)
     return Quantity(*match.span(), low, high, unit, strict)
+
+
+def _names_a_thing(match: re.Match[str]) -> bool:
+    """Return whether the last number runs on into a word, and so is no value by itself."""
+    following = _NEXT_WORD.match(match.string, match.end())
+    return bool(following and following[1] not in _AFTER_A_VALUE)
 
 
 def _joined(first: Quantity, second: Quantity, text: str) -> Quantity | None:

@@ -11,6 +11,9 @@ from claimctl.claims.checks.words import is_adverb, is_participle, root, singula
 
 HAS, IS, EQUALS, ABSENT, REPLACED = "has", "is", "equals", "absent", "replaced"
 INSIDE, PART, INSTEAD = "inside", "part", "instead"
+POSSIBLE = "possib"
+"""The manner of a relation that only can hold, such as `connectable to`."""
+HEDGES = frozenset(map(root, ("substantially", "essentially", "generally", "approximately")))
 MUTUAL = (EQUALS, "joined to", "touches", "parall to", "perpen to", "adjac to")
 """The relations that hold both ways."""
 
@@ -175,6 +178,9 @@ def read_relation(link: tuple[str, ...], has_object: bool) -> Relation:
         adverbs.add("able")
     if len(words) > 1 and words[0] in _PLACED and _key(words) not in _KNOWN:
         words = words[1:]
+    # What is `replaceable by` another thing has not been replaced.
+    if has_object and words and words[0].endswith(("able", "ible")):
+        adverbs.add(POSSIBLE)
     relation = _with_object(words) if has_object else _without_object(words)
     return replace(
         relation,

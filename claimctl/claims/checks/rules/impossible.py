@@ -39,11 +39,12 @@ _SIZES = lexicon.word_set("""
 _NEVER_ZERO = lexicon.word_set("length width thickness diameter mass weight volume")
 _SIGNED = re.compile(
     r"\b(?:differen|offset|chang|shift|deviat|error|toleran|focal|curvature|relative|coordinate|"
-    r"position|displace|dispersion|sag|delay|variation|retardation|rth|minus\s+(?:an?|the))|[<≤=±]"
+    r"position|displace|dispersion|sag|delay|variation|retardation|rth|pressure|minus\s+(?:an?|the))|[<≤=±]"
 )
 _ANOTHER_TERM = re.compile(r"\b(?:the|said|an?)\s(?!same\s+as|part\s+of)|[A-Z]")
 _LABEL = re.compile(r"\s?\(")
 _LONGEST_PROPOSITION = 120
+_LONGEST_RELATION = 3
 _LIMITS = {"probability": 1, "ph": 15}
 _BEYOND_NATURE = re.compile(
     r"\b(?:(?:below|(?:less|lower|colder)\s+than)\s+absolute\s+zero|"
@@ -77,6 +78,7 @@ def reversed_range(claim: ClaimContext) -> Iterator[Fault]:
         ranged = re.search("between|rang|amount", written)
         bare = not quantity.unit and (not ranged or "ratio" in _clause(claim, quantity))
         changes = not ranged and _CHANGE.search(_clause(claim, quantity))
+        changes = changes or _CHANGE.match(_word_before(claim, quantity))  # `cooled between`
         # Ranges below zero and ranges of sieves are often written from the larger number.
         customary = quantity.high < 0 or "mesh" in _after(claim, quantity)
         customary |= _complements_another(claim, quantity)
@@ -175,7 +177,9 @@ def circular_relation(claim: ClaimContext) -> Iterator[Fault]:
     """
     line = claim.node.line if len(claim.node.parents) < 2 else claim.node.bit
     for proposition in claim.meaning.propositions:
-        if not proposition.relation.direction:
+        # What closes a circle points back at both of its ends; `a lid` is a new thing.
+        ends = proposition.subject, proposition.object
+        if not (proposition.relation.direction and all(map(_points_back, ends))):
             continue
         others = conflicts.circle(proposition, claim.set.meanings(line), line)
         if others and all(_is_earlier(claim, *other, proposition) for other in others):
@@ -198,6 +202,8 @@ def self_contradiction(claim: ClaimContext) -> Iterator[Fault]:
         is_short = proposition.end - proposition.start <= _LONGEST_PROPOSITION
         if not (proposition.sure and is_short and claim.states_plainly(proposition)):
             continue
+        if claim.text.endswith("optional", 0, proposition.end):
+            continue  # A claim may list an element, and then say that it is optional.
         found = (
             *conflicts.contradictions(proposition, index, own),
             *conflicts.requirements(proposition, claim.meaning.subject, index, own),
@@ -215,10 +221,18 @@ def _is_earlier(
     return place < claim.node.index or other.end < than.end
 
 
+def _points_back(term: Term | None) -> bool:
+    return bool(term and (term.definite or _points_back(term.owner)))
+
+
 def _clause(claim: ClaimContext, quantity: Quantity) -> str:
     """Return the words around a quantity, as far as the nearest semicolons."""
     before = claim.text[max(quantity.start - 120, 0) : quantity.start].rpartition(";")[2]
     return before + claim.text[quantity.start : quantity.end] + _after(claim, quantity)
+
+
+def _word_before(claim: ClaimContext, quantity: Quantity) -> str:
+    return claim.text[max(quantity.start - 20, 0) : quantity.start].rstrip().rpartition(" ")[2]
 
 
 def _after(claim: ClaimContext, quantity: Quantity) -> str:
@@ -284,6 +298,9 @@ def _relates_to_itself(claim: ClaimContext, proposition: Proposition) -> bool:
     link = claim.text[subject.end : term.start]
     known = subject.definite or (subject.owner and subject.owner.definite)
     if not (known and claim.states_plainly(proposition)) or " and " in link or "," in link:
+        return False
+    # In `the database stores records in the database`, it is the records that are in it.
+    if len(relation.name.split()) > _LONGEST_RELATION or link.startswith(" to "):
         return False
     if _ANOTHER_TERM.search(link) or _LABEL.match(claim.text, term.end):
         return False

@@ -19,7 +19,7 @@ _GRADABLE = (
 )
 _DEGREE = re.compile(
     rf"\b(?:(?:relatively|comparatively|extremely|fairly|reasonably|excessively|very)\s+"
-    r"(?!(?:to|fixed|high\s+throughput|one|with|[a-z]+er|[a-z]+able|rotat\w+|mov\w+)\b)[a-z]+|"
+    r"(?!(?:to|is|are|and|fixed|high\s+throughput|one|with|[a-z]+er|[a-z]+able|rotat\w+|mov\w+)\b)[a-z]+|"
     rf"sufficiently\s+[a-z]+(?=[,;.])|(?:significantly|considerably|much|slightly)\s+"
     rf"(?:[a-z]+er|more|less)|(?:is|are)\s+(?P<predicate>{_GRADABLE})(?=\s*[,;.])|"
     rf"(?:excellent|superior|good|poor|high)\s+(?:quality|performance(?!\s+liquid)|"
@@ -35,9 +35,11 @@ _RELATIVE_NAME = re.compile(
 _TERM_OF_ART = re.compile(
     r"(?:film|molecule|circuit|axis|side|edge|level|state|signal|cell|intestine|bone|acid|base|arm|"
     r"message|range|term|frequency|voltage|impedance|logic|slot|hole|press|preamble|"
-    r"sequence|priority|client|device)\b"
+    r"sequence|priority|client|device|score|dimension|direction|end|portion|beam|band)\b"
 )
-_HAS_STANDARD = re.compile(r"[^,;]{0,40}?(?:\b(?:than|enough|compared|relative)\b|[0-9])")
+_HAS_STANDARD = re.compile(
+    r"[^,;]{0,40}?(?:\b(?:than|enough|compared|relative)\b|[0-9]|,\s+as\s+compared)"
+)
 _MARKS = (
     "velcro|teflon|kevlar|nomex|mylar|kapton|lycra|plexiglass?|styrofoam|pyrex|viton|delrin|nafion|"
     "inconel|hastelloy|tween|pluronic|eudragit|carbopol|cremophor|matrigel|sepharose|bluetooth|"

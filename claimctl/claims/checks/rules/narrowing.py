@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from claimctl.claims.checks import lexicon
 from claimctl.claims.checks.context import ClaimContext
@@ -15,6 +16,8 @@ from claimctl.claims.checks.meaning.relations import ABSENT, EQUALS, HAS, IS, PA
 from claimctl.claims.checks.meaning.values import Measure, Proposition, Relation, Term
 from claimctl.claims.checks.rules.definition import rule
 from claimctl.claims.checks.sentences import lacks_a_drawing
+from claimctl.claims.checks.tree import latest_first
+from claimctl.claims.checks.words import Word
 
 _AUTHORITY = "35 USC 112(d); MPEP 608.01(n) III; EPC Rule 43(4)"
 _KETTLE = (
@@ -26,6 +29,13 @@ _UNIVERSAL = {(noun,) for noun in lexicon.word_set("size shape mass surface port
 _IN_A_LIST = re.compile(r",\s+(?!wherein|and\s+(?:wherein|the|said|an?)\b|the\b|said\b|an?\b)")
 _COUNTS = lexicon.NUMERALS - {"one"}
 _LONGEST_TRUISM = 60
+_MOST_PARENTS = 30
+_NARROW_WORDS = lexicon.word_set("only essentially secured fixed fastened mounted affixed")
+_MEASURED_AS = lexicon.word_set("between difference ratio sum minus relative compared")
+"""After a name, these words make its value that of something else: `the angle between`."""
+_REPORTED = re.compile(r"(?:(?<!such\s)(?<!in\s)(?<!so\s)\bthat|\btimes|compared\s+\w+)\s+\Z")
+"""What follows is a result or a comparison, and no limitation: `detects that the lid is absent`."""
+_RELATIVE_VALUE = re.compile(r"\s+(?:[a-z]+er|more|less)\s+than\b|\s+(?:above|below)\s+the\b")
 _ADDING = re.compile(r"\b(?:further|also|additionally)\s")
 
 
@@ -64,6 +74,8 @@ def adds_nothing(claim: ClaimContext) -> Iterator[Fault]:
         return
     if not all(_repeats_a_range(claim, measure) for measure in meaning.measures):
         return
+    if _has_a_new_detail(claim, body):
+        return
     known = [(each.start, each.end) for each in meaning.propositions]
     known += [(min(m.term.start, m.quantity.start), m.quantity.end) for m in meaning.measures]
     if all(any(start <= word.start < end for start, end in known) for word in own):
@@ -88,6 +100,8 @@ def removes_limitation(claim: ClaimContext) -> Iterator[Fault]:
     for proposition in claim.meaning.propositions if claim.ancestors else ():
         term = conflicts.removed_term(proposition)
         if not term or claim.text.endswith("comprising not ", 0, term.start):
+            continue
+        if _REPORTED.search(claim.text, max(proposition.start - 60, 0), proposition.start):
             continue
         index = claim.set.meanings(claim.ancestors)
         found = conflicts.requirements(proposition, claim.meaning.subject, index, claim.ancestors)
@@ -192,6 +206,18 @@ def _severity(claim: ClaimContext, proposition: Proposition) -> Severity:
     return error_if(plain and term and _is_required(claim, term))
 
 
+def _has_a_new_detail(claim: ClaimContext, body: Sequence[Word]) -> bool:
+    """Return whether a claim has a number or a narrow word that its propositions leave out."""
+    narrow = {word.text for word in body} & _NARROW_WORDS
+    measured = {measure.quantity for measure in claim.meaning.measures}
+    values = {(each.low, each.high) for each in claim.meaning.quantities if each not in measured}
+    for place in islice(latest_first(claim.ancestors), _MOST_PARENTS if narrow or values else 0):
+        parent = claim.set.claims[place]
+        narrow -= {word.text for word in parent.passage.words}
+        values -= {(each.low, each.high) for each in parent.meaning.quantities}
+    return bool(narrow or values)
+
+
 def _is_known(claim: ClaimContext, proposition: Proposition) -> bool:
     """Return whether a proposition is a truism, or follows from one of a parent."""
     subject, relation, term = proposition.subject, proposition.relation, proposition.object
@@ -228,13 +254,17 @@ def _is_truism(
     elif relation.name != HAS or relation.closed:
         return False
     if term.name in _UNIVERSAL and term.article == "a":
-        return True
+        return not term.owner or term.owner.start < term.start  # `a shape of a hexagon` is more.
     return bool(whole and subject.key == whole.key and _is_required(claim, term))
 
 
 def _is_required(claim: ClaimContext, term: Term) -> bool:
     found = conflicts.required_elements(term, claim.set.meanings(claim.ancestors), claim.ancestors)
-    return any((term.several, term.count) == (other.several, other.count) for *_, other in found)
+    return any(
+        (term.several, term.count) == (other.several, other.count)
+        and not claim.set.tree[place].claim.text.endswith(" with ", 0, other.start)
+        for place, _, other in found
+    )
 
 
 def _repeats_a_range(claim: ClaimContext, measure: Measure) -> bool:
@@ -251,10 +281,21 @@ def _parents_ranges(
     """Yield the ancestors' measures of the same thing, each with its range in the same unit."""
     index = claim.set.meanings(claim.ancestors)
     for place, other in index.measures.find(measure.term.name, claim.ancestors):
-        if _measure_alike(measure, other) and (
-            theirs := other.quantity.in_unit(measure.quantity.unit)
+        ours, earlier = _basis(claim, measure), _basis(claim.set.claims[place], other)
+        if (
+            (ours == earlier or (measure.term.definite and not ours))
+            and _measure_alike(measure, other)
+            and (theirs := other.quantity.in_unit(measure.quantity.unit))
         ):
             yield place, other, theirs
+
+
+def _basis(claim: ClaimContext, measure: Measure) -> set[str]:
+    """Return the words that say what a value is taken between or against, if any do."""
+    words = set(claim.text[measure.term.start : measure.quantity.start].split())
+    if _RELATIVE_VALUE.match(claim.text, measure.quantity.end):
+        return {"than"}
+    return words - lexicon.FUNCTION_WORDS if words & _MEASURED_AS else set()
 
 
 def _counted_alike(proposition: Proposition, other: Proposition) -> bool:
