@@ -15,7 +15,7 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -115,10 +115,9 @@ def features(words: Sequence[str]) -> list[list[str]]:
     rows, opener, has_verb = [], "", False
     for at, written in enumerate(words, start=2):
         word, kind = plain[at], kinds[at]
-        shape = re.sub(r"(.)\1+", r"\1", re.sub(r"\d", "0", re.sub("[A-Z]", "A", written)))
         ending = next((k for k in kinds[at + 1 : at + 9] if k.islower() or k in ",;:"), "")
         rows.append([
-            f"word {word}", f"kind {kind}", f"shape {re.sub('[a-z]+', 'a', shape)}",
+            f"word {word}", f"kind {kind}", f"shape {_shape(written)}",
             f"end2 {word[-2:]}", f"end3 {word[-3:]}", f"tail {word.rpartition('-')[2]}",
             f"before {plain[at - 1]}", f"after {plain[at + 1]}",
             *(f"kind{step} {kinds[at + step]}" for step in (-2, -1, 1, 2)),
@@ -131,6 +130,13 @@ def features(words: Sequence[str]) -> list[list[str]]:
         is_verb = word in lexicon.AUXILIARIES or (kind.startswith("V") and "S" not in kind)
         has_verb = (has_verb or is_verb) and word not in lexicon.CLAUSE_OPENERS and word != ";"
     return rows
+
+
+@lru_cache(maxsize=65_536)
+def _shape(word: str) -> str:
+    """Reduce a word to its kinds of character: `Fig12` becomes `Aa0`."""
+    runs = re.sub(r"(.)\1+", r"\1", re.sub(r"\d", "0", re.sub("[A-Z]", "A", word)))
+    return re.sub("[a-z]+", "a", runs)
 
 
 @cache

@@ -69,7 +69,7 @@ def term_support(claim: ClaimContext) -> Iterator[Fault]:
     description = claim.set.description
     if not description:
         return
-    for words in _terms(claim.passage.words, description):
+    for words in _terms(claim, description):
         needed = _needed(words)
         missing = [word for word in needed if not description.has_word(word)]
         if not missing and len(needed) < 2:
@@ -110,9 +110,9 @@ def number_support(claim: ClaimContext) -> Iterator[Fault]:
                 yield Fault(Severity.WARNING, number.start(), end, complaint)
 
 
-def _terms(words: Sequence[Word], description: Description) -> Iterator[Sequence[Word]]:
+def _terms(claim: ClaimContext, description: Description) -> Iterator[Sequence[Word]]:
     """Yield each name, and the verb of each step, that the description does not have."""
-    place = 0
+    words, place = claim.passage.words, 0
     while place < len(words):
         word, before = words[place], word_at(words, place - 1).text
         verbal = word.participle or is_adverb(word.text) or word.parts[-1] in lexicon.VERBS
@@ -124,16 +124,27 @@ def _terms(words: Sequence[Word], description: Description) -> Iterator[Sequence
                 yield [word]
             place += 1
             continue
-        if not all(_has(description, each) for each in _names(words, name)):
+        # The tagger is slow, so it reads a doubtful phrase only the first time that it comes.
+        phrase = " ".join(each.text for each in words[name.first : name.likeliest + 1])
+        if any(_lacking(words, name, description)) and claim.set.is_first_report(
+            Rule.TERM_SUPPORT, phrase
+        ):
             name = reread(words, name)
-            # Without an article, a row of words that the description all has is often no name.
-            bare = name.first == place and before not in lexicon.DETERMINERS
-            for each in _names(words, name):
-                known = bare and all(map(description.has_word, _needed(each)))
-                abbreviates = before == "(" and each[0].capitals
-                if not (known or abbreviates or _has(description, each)):
-                    yield each
+            yield from _lacking(words, name, description)
         place = name.likeliest + 1
+
+
+def _lacking(
+    words: Sequence[Word], mention: Mention, description: Description
+) -> Iterator[Sequence[Word]]:
+    opener = word_at(words, mention.article).text
+    # Without an article, a row of words that the description all has is often no name.
+    bare = mention.first == mention.article + 1 and opener not in lexicon.DETERMINERS
+    for name in _names(words, mention):
+        known = bare and all(map(description.has_word, _needed(name)))
+        abbreviates = opener == "(" and name[0].capitals
+        if not (known or abbreviates or _has(description, name)):
+            yield name
 
 
 def _names(words: Sequence[Word], mention: Mention) -> Iterator[Sequence[Word]]:
