@@ -119,7 +119,7 @@ FREE_MODIFIERS = QUANTIFIERS | word_set("""
     same other another entire whole overall total full complete remaining resulting resultant given
     particular specific certain desired associated adjacent opposite opposing different current
     actual original initial final last next previous preceding following subsequent new latest
-    present further additional relevant appropriate said own
+    present further additional relevant appropriate said own nth
 """)
 """These pick among things already introduced, and so need no basis themselves."""
 
@@ -138,7 +138,7 @@ SELF_EVIDENT = word_set("""
     atmosphere environment ambient air earth ground sun sky horizon world internet cloud public
     day night aggregate
     future past present outside exterior inside interior horizontal vertical left right top bottom
-    front rear back term expression letter symbol baseline
+    front rear back term expression letter symbol baseline ph viscosity osmolality
 """)
 """These need no introduction when they stand alone after `the`."""
 
@@ -165,6 +165,8 @@ INHERENT = word_set("""
     receipt release onset progress change increase decrease rise fall manufacture control action
     removal arrival delivery recovery failure exposure supply uptake half-life yield dose
     viscosity hardness roughness absorbance logarithm log
+    gradient entropy enthalpy lapse expiry momentum inertia wavenumber spectrum norm determinant
+    potential prophylaxis repair therapy sign factor principle
     entry parameter malignancy bandwidth resolution relationship relation
     step act operation stage group formula field view line
 """)
@@ -214,7 +216,8 @@ ANATOMY = word_set("""
     neck chest abdomen mouth nose nostril ear throat tongue palate wrist elbow shoulder hip knee
     ankle aorta eye cornea retina thigh torso forearm forehead pelvis femur tibia esophagus trachea
     forebrain uterus pancreas chromosome nasal oral ulnar femoral spinal cranial thoracic abdominal
-    gastrointestinal pulmonary
+    gastrointestinal pulmonary striatum hippocampus cerebellum spleen bladder prostate rectum
+    duodenum epidermis dermis
 """)
 """A body has these by nature, and so has whatever they name: `the wrist joint`."""
 

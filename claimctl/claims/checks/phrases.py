@@ -72,6 +72,8 @@ def may_end_name(words: Sequence[Word], place: int) -> bool:
         return True  # `back-to-back`
     if text in lexicon.COMPLEMENTS or beyond.text in lexicon.DETERMINERS:
         return True
+    if text.endswith("ing") and _opens_object(words, place + 2):
+        return True  # `a support bearing at least one antigen`
     if following.parts[-1] in lexicon.VERBS:
         return True
     if text.endswith(_ADJECTIVE_ENDINGS) and text not in lexicon.NOUNS_IN_DISGUISE:
@@ -103,9 +105,15 @@ def names(words: Sequence[Word], mention: Mention, head: int) -> list[list[Word]
 
 
 def _is_label(word: Word) -> bool:
-    """Return whether a word is a label, as in `a resistor R1` or `a shaft 12`."""
-    short = len(word.text) <= (2 if word.capitals else 1)
+    """Return whether a word is a label, as in `a resistor R1`, `a weight Mw` or `a shaft 12`."""
+    short = len(word.text) <= (1 if word.written.islower() else 2)
     return short or any(letter.isdigit() for letter in word.text)
+
+
+def _opens_object(words: Sequence[Word], place: int) -> bool:
+    """Return whether a count or an item's label stands here: `at least one`, `two` or `i)`."""
+    word, following = word_at(words, place), word_at(words, place + 1)
+    return word.text in lexicon.NUMERALS or following.text in ("least", ")")
 
 
 def _is_plural_verb(words: Sequence[Word], place: int) -> bool:
@@ -138,6 +146,8 @@ def _skip_quantifiers(words: Sequence[Word], place: int) -> int:
             counted and following.content and not _stops_name(words, place + 1)
         ):
             place += 1
+        elif word.text.endswith("ed") and word_at(words, place + 2).text == "least":
+            place += 1  # `the selected at least one model`
         else:
             return place
 

@@ -13,6 +13,7 @@ from claimctl.claims.checks.words import Word, read_words, root
 
 _LISTING = lexicon.RANGE_WORDS | lexicon.COORDINATORS | lexicon.DETERMINERS | {","}
 _OWNING = lexicon.word_set("has having includes including comprises comprising")
+_OF = ("of", "for")
 _LONGEST_NAME = 6
 _PLACE = attrgetter("place")
 _FEW_RECITALS = 16
@@ -99,7 +100,8 @@ class Recital:
             if word.text in lexicon.DETERMINERS:
                 other, joint = word_at(words, place - 2), word_at(words, place - 1)
                 if joint.text in _OWNING:
-                    yield other  # `the collar has a notch` gives `the collar notch`.
+                    # `the collar has a notch` gives `the collar notch`.
+                    yield word_at(words, place - 3) if other.text in ("further", "also") else other
                 elif joint.content:
                     yield joint
                 elif word_at(words, place - 3).text in lexicon.DETERMINERS:
@@ -114,7 +116,7 @@ class Recital:
         words = self.words
         for place in range(self.place + 1, min(self.place + _REACH, len(words))):
             word = words[place]
-            opens_another = word.text in lexicon.DETERMINERS and words[place - 1].text != "of"
+            opens_another = word.text in lexicon.DETERMINERS and words[place - 1].text not in _OF
             if opens_another or word.text in (",", ";", ":", "and"):
                 return
             yield word

@@ -17,14 +17,17 @@ _TOKEN = re.compile(
 SECOND_NUMBER = re.compile(r"\s*((?:Claim\s+)?[0-9]{1,4}\s?[.):])\s*(?=[A-Z][a-z ]|\([A-Z])")
 """Matches a number that still opens a claim once its own number has been taken off."""
 _HYPHEN = re.compile(r"(?<!\{)[-‐‑]")
+_INDEX = re.compile(r"[ijkmn][-‐‑]?th")
 _DERIVATION = re.compile(
-    r"(?<=..)(?:ication|ation|ition|ment|[ae]nc(?:e|ed|ing)|ying|ing|ion|ied|ed|al|ive|y|e)$"
+    r"(?<=..)(?:(?<=[fl])ication|ation|ition|ment|[ae]nc(?:e|ed|ing)|ying|ing|ion|ied|ed|al|ive|y|e)$"
 )
 # `reduction` is from `reduce`, and `extension` from `extend`.
 _VERB_ENDINGS = (
     ("duction", "duce"),
     ("xtension", "xtend"),
     ("pansion", "pand"),
+    ("pension", "pend"),
+    ("alysis", "alyze"),
     ("ivision", "ivide"),
     ("ecision", "ecide"),
     ("ception", "ceive"),
@@ -81,6 +84,8 @@ def _analyse(token: str) -> tuple[str, tuple[str, ...], bool, bool]:
         return text, (text,), False, False
     acronym = len(token) > 1 and token.isupper() and text not in lexicon.DETERMINERS
     content = text not in lexicon.FUNCTION_WORDS or (acronym and text in ("can", "or", "it", "as"))
+    if _INDEX.fullmatch(text):
+        return "nth", ("nth",), content, False
     if token[:-1].isupper() and token.endswith("s") and len(token) > 2 and not possessive:
         return text, tuple(_HYPHEN.split(text[:-1])), content, False  # `CPUs`
     return text, tuple(map(singular, _HYPHEN.split(text))), content, possessive

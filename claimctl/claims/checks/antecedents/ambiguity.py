@@ -12,7 +12,7 @@ from claimctl.claims.checks.words import Word, is_abstract
 _MOST_RECITALS = 40
 """A noun that occurs more often than this is not judged, which bounds the work for a mention."""
 _SINGLES_OUT = frozenset(("of", "that", "which", "whose", "thereof", "between", "("))
-_MAY_SINGLE_OUT = frozenset(("for", "from"))
+_MAY_SINGLE_OUT = frozenset(("for", "from", "to"))
 _INDEFINITE = ("a", "an")
 _OPENS_PREDICATE = lexicon.TRANSITIONS | {"being", "having"}
 _DISTRIBUTES = frozenset(("each", "every", "any", "either", "one", "per", "respective"))
@@ -59,7 +59,7 @@ def ambiguity(mention: Mention, scope: Scope) -> str | None:
             singles.append(recital)
         else:
             return None  # It has, or may have, this very name; or it is the claim's subject.
-    return _either(singles) if singles or not countable else _one_of_several(name, plurals)
+    return _either(name, singles) if singles or not countable else _one_of_several(name, plurals)
 
 
 def _is_unqualified(mention: Mention, scope: Scope) -> bool:
@@ -68,10 +68,18 @@ def _is_unqualified(mention: Mention, scope: Scope) -> bool:
     noun, after = words[mention.likeliest], word_at(words, mention.likeliest + 1)
     if mention.first > mention.article + 1 or _is_distributed(words, mention.article, 2):
         return False
+    # `the first of the nodes` picks one, and `the inlet and outlet valves` names no inlet.
+    counted, of = (word_at(words, mention.article - back).text for back in (2, 1))
+    if of == "of" and counted in lexicon.ORDINALS | lexicon.COLLECTIVES:
+        return False
+    if after.text in lexicon.COORDINATORS and mention.heads[-1] > mention.likeliest:
+        return False
     has_reference_sign = after.start > noun.end + 3
     # `faces` is a verb in `the sensor faces`, unless there have been faces.
     is_verb = after.plural and not (len(mention.heads) > 1 and any(scope.recitals(after.parts[-1])))
-    goes_on = after.content and after.text not in _OPENS_PREDICATE and not is_verb
+    # In `into the tank comprising the oil`, the participle picks a tank.
+    predicate = after.text in _OPENS_PREDICATE and of not in lexicon.PREPOSITIONS - {"of"}
+    goes_on = after.content and not predicate and not is_verb
     # `the signal from the pump` picks a signal only if one was said to be from somewhere.
     echoes = after.text in _MAY_SINGLE_OUT and any(
         after.text in (word.text for word in r.words[r.place : r.place + 5])
@@ -99,19 +107,27 @@ def _introduced_twice(name: ElementName, fitting: Sequence[Recital]) -> str | No
 def _is_listed(recital: Recital) -> bool:
     """Return whether a noun is listed as an element is: `comprising a lever`, `; a lever`."""
     before = word_at(recital.words, recital.start - 2).text
-    return before in _LISTS and word_at(recital.words, recital.place + 1).text != "of"
+    after = word_at(recital.words, recital.place + 1)
+    goes_on = after.text == "of" or (after.content and not after.participle and not after.capitals)
+    return before in _LISTS and not goes_on
 
 
-def _either(singles: Sequence[Recital]) -> str | None:
+def _either(name: ElementName, singles: Sequence[Recital]) -> str | None:
     """Complain of `the lever` after `a left lever` and `a right lever`."""
     introduced = {
         frozenset(ElementName.of(recital.name).roots): f"“{recital.written}”"
         for recital in reversed(singles)
-        if recital.opener not in lexicon.DEFINITE
+        if recital.opener not in lexicon.DEFINITE and not _is_of_another_kind(recital, name)
     }
     # `a flat tin lid` may be `a flat lid` again.
-    rivals = [name for own, name in introduced.items() if not any(r < own for r in introduced)]
+    rivals = [text for own, text in introduced.items() if not any(r < own for r in introduced)]
     return f"could mean {' or '.join(rivals)}" if len(rivals) > 1 else None
+
+
+def _is_of_another_kind(recital: Recital, name: ElementName) -> bool:
+    """Return whether a recital is like `a sub-filter` or `filter-specific`, and so no filter."""
+    *prefixes, last = recital.words[recital.place].parts
+    return bool(prefixes) and (last != name.noun or prefixes[-1] in {"sub", "non"} - name.roots)
 
 
 def _one_of_several(name: ElementName, plurals: Sequence[Recital]) -> str | None:

@@ -11,22 +11,32 @@ from claimctl.claims.checks.antecedents.scope import ElementName, Scope
 from claimctl.claims.checks.phrases import Mention, names, word_at
 from claimctl.claims.checks.tree import ALL, Claims, places_of
 from claimctl.claims.checks.words import Word, is_abstract, is_participle
+from claimctl.claims.english.inflection import possible_tags
 
 _RELATIONS = ("of", "between", "thereof", "therebetween", "therefrom")
 _DEFINING = ("that", "obtained", "produced", "formed", "resulting", "present", "contained")
 _MOST_REREAD = 5
+_LONGEST_SYMBOL = 4
 _POINTERS = ("following", "same", "rest", "balance", "remainder", "ornamental")
 _RELATIVE = lexicon.STATES | lexicon.COMPLEMENTS
 _NARROWING = lexicon.word_set("""
     per by within inside across along needed required necessary provided applied exerted
-    corresponding
+    corresponding toward towards
 """)
-_GAPS = lexicon.word_set("space clearance interface boundary junction subset match intersection")
+_DEFINES = lexicon.word_set("is are being represents denotes")
+_AXES = lexicon.word_set("""
+    distal proximal axial radial circumferential longitudinal lateral vertical horizontal clockwise
+    counterclockwise upward downward forward rearward upstream downstream
+""")
+_GAPS = lexicon.word_set(
+    "space clearance interface boundary junction subset match intersection material tissue"
+)
 _REGIONS = lexicon.word_set(
     "region area joint cavity head canal tract tunnel wall muscle bone tissue"
 )
 _COUNT = re.compile("[A-Z]|[0-9]+|two|three|four|five")
 _SYMBOL = re.compile(r"[A-Z][a-zA-Z]?[0-9⁰¹²³⁴-⁹₀-₉]{1,2}")
+_QUANTITY_SYMBOL = re.compile(r"[A-Z]{1,3}(?:m(?:ax|in)|[0-9][\w-]*)")
 _STEP_LABEL = re.compile(r"\(|(?:[a-z]|[ivx]+|s?[0-9]+)\b")
 _PROPER = re.compile(
     r"[A-Z][a-z]{2,}(?:-[A-Z][a-z]+)*(?:['’]s)?|"
@@ -95,7 +105,13 @@ def is_introduced_in_passing(mention: Mention, scope: Scope) -> bool:
     for recital in islice(scope.recitals(name.noun), _MOST_REREAD):
         if len(words) == 1 and words[0].capitals and recital.words[recital.place].capitals:
             return True
+        # `a compute system on a chip (SOC)` gives `the compute SOC`.
+        abbreviates = words[-1].capitals and word_at(recital.words, recital.place - 1).text == "("
+        if abbreviates and not name.ordinals and name.roots <= recital.roots_nearby:
+            return True
         if name.fits(recital) and recital.opener not in lexicon.DEFINITE:
+            if _is_symbol(word_at(recital.words, recital.place + 1)):
+                return True
             tags = tags_around(recital.words, recital.place)
             if tags.get(recital.place) in ("N", "S") and tags.get(recital.place + 1) not in (
                 "N",
@@ -104,6 +120,12 @@ def is_introduced_in_passing(mention: Mention, scope: Scope) -> bool:
             ):
                 return True
     return False
+
+
+def _is_symbol(word: Word) -> bool:
+    """Return whether a word is a variable, such as the `hcut` of `a distance hcut`."""
+    unknown = word.content and not word.capitals and possible_tags(word.text) == "?"
+    return unknown and len(word.text) <= _LONGEST_SYMBOL
 
 
 def _is_labelled_as_before(after: Sequence[Word], scope: Scope) -> bool:
@@ -174,12 +196,21 @@ def _need(words: Sequence[Word], mention: Mention, head: int) -> _Need:
         " ".join(w.text for w in words[head + 1 : head + 3])
     ):
         return _Need.NONE
+    if _defines_a_symbol(words, mention.article) and _is_inherent(name[-1].parts[-1]):
+        return _Need.NONE
     need = _need_after_the(name, after)
     if words[mention.article].text == "the":
         return need
     # `said` tells the reader that the name was given, even if it is of an inherent part.
     inherent = need is not _Need.SURE and word_at(after, 0).text in _RELATIONS
     return _Need.PERHAPS if inherent else _Need.SURE
+
+
+def _defines_a_symbol(words: Sequence[Word], article: int) -> bool:
+    """Return whether a name says what a symbol stands for: `t is the sampling period`."""
+    symbol, verb = word_at(words, article - 2), word_at(words, article - 1)
+    is_symbol = symbol.text == ")" or (symbol.content and len(symbol.text) <= 2 + symbol.capitals)
+    return is_symbol and verb.text in _DEFINES
 
 
 def _words_after(words: Sequence[Word], head: int) -> Sequence[Word]:
@@ -206,6 +237,13 @@ def _need_after_the(name: Sequence[Word], after: Sequence[Word]) -> _Need:
         return _Need.NONE if counts_off or name[0].text in _POINTERS else _Need.SURE
     if _names_itself(name, after):
         return _Need.NONE
+    # `the Cmax of the drug` is a known quantity, and `the M1 being zinc` is defined on the spot.
+    if (
+        not modifiers
+        and _QUANTITY_SYMBOL.fullmatch(last.written)
+        and following in {"of", *_DEFINES}
+    ):
+        return _Need.NONE
     if any(word.parts[-1] in _SPELT_OUT for word in name):
         shown = following in (":", "(", "of", "set", "as", "shown") or last.capitals
         return _Need.NONE if shown else _Need.PERHAPS
@@ -217,7 +255,12 @@ def _need_after_the(name: Sequence[Word], after: Sequence[Word]) -> _Need:
         return _Need.NONE if inherent or of_any or noun in _GAPS else _Need.PERHAPS
     # `the power needed to` and `the speed with which` say which amount they mean.
     defined = following in _DEFINING or word_at(after, 1).text == "which"
-    defined |= following in _NARROWING and noun not in lexicon.PARTS
+    # So does `the bandwidth supported by`.
+    is_passive = following.endswith("ed") and word_at(after, 1).text in ("by", "out", "from", "for")
+    defined |= (following in _NARROWING or is_passive) and noun not in lexicon.PARTS
+    defined |= following == "from" and word_at(after, 1).text[:1].isdigit()  # `the range from 5`
+    if [word.text for word in after[:3]] == ["to", "which", "they"]:
+        return _Need.NONE  # `the atoms to which they are bonded`
     if defined and (inherent or noun in lexicon.PRODUCTS or noun == "place"):
         return _Need.NONE
     if (inherent and noun not in lexicon.PARTS) or noun in lexicon.OFTEN_IMPLIED:
@@ -243,6 +286,7 @@ def _names_itself(name: Sequence[Word], after: Sequence[Word]) -> bool:
         or name[0].text in lexicon.GIVEN
         or (last.text in lexicon.REALMS and not bare)
         or (name[0].text == "standard" and (last.capitals or word_at(after, 0).capitals))
+        or (last.text == "direction" and len(name) == 2 and name[0].text in _AXES)
         or (last.text in ("value", "number") and word_at(after, 0).text.isdigit())
         or any(word.text in lexicon.SUPERLATIVES or word.text.endswith("most") for word in name)
         or any(_PROPER.fullmatch(word.written) for word in modifiers)

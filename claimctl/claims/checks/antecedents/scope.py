@@ -1,5 +1,6 @@
 """Searches the words before a mention for what introduces it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,6 +12,12 @@ from claimctl.claims.checks.words import Word, is_abstract, is_adverb, is_partic
 
 _PICKING = lexicon.FREE_MODIFIERS - lexicon.STATES
 _MAKING = ("mixing", "combining", "adding", "reacting", "dissolving", "stirring", "blending")
+_RESULTS = lexicon.word_set("""
+    sum total average count suspension change increase decrease transfer read update estimate search
+    assay
+""")
+"""A verb of the same root implies these: `changing` gives `the change`."""
+_NOUN_ENDING = re.compile(r"(?:e|e?ment|ion)\Z")
 _MOST_RECITALS = 100
 """One mention is compared with at most this many recitals, which keeps a check linear."""
 
@@ -59,6 +66,9 @@ class ElementName:
             and (not self.done or self.done <= recital.roots_nearby)
         )
 
+    def is_whole_name_of(self, recital: Recital) -> bool:
+        return bool(recital.name) and ElementName.of(recital.name).roots == self.roots
+
     def is_numbered_as(self, recital: Recital) -> bool:
         return not self.ordinals or self.ordinals <= recital.ordinals
 
@@ -99,6 +109,26 @@ class Scope:
 
     def implies(self, name: ElementName) -> Claims:
         """Return the claims whose other words imply a name, as `mixing` implies `the mixture`."""
+        found = self._implies_plainly(name) | self._has_owner_and_part(name)
+        if not name.done:
+            return found
+        # `the received signal` is `a signal`, however far from it the receiving was told.
+        steps = [word for word in name.modifiers if _tells_what_was_done(word)]
+        plain = ElementName([*(word for word in name.modifiers if word not in steps), name.noun])
+        return found | (self.introduces(plain) & self.has_roots(*steps))
+
+    def _has_owner_and_part(self, name: ElementName) -> Claims:
+        """`the fuel cell inlet` is `an inlet` of `a fuel cell`. One word is too weak an owner."""
+        words = [*name.modifiers, name.noun]
+        cuts = range(2, len(words)) if not name.ordinals else ()
+        halves = ((ElementName(words[:cut]), ElementName(words[cut:])) for cut in cuts)
+        return union(
+            self.introduces(owner) & self.introduces(part)
+            for owner, part in halves
+            if owner.qualifiers and any(map(part.is_whole_name_of, self.recitals(part.noun)))
+        )
+
+    def _implies_plainly(self, name: ElementName) -> Claims:
         if name.ordinals:
             return 0
         if name.noun == "step" and name.modifiers:
@@ -106,9 +136,9 @@ class Scope:
         if not all(map(_tells_what_was_done, name.qualifiers)):
             # `a rotor` has `the rotor axis`, and `beam sweeping` is `the beam sweep`.
             inherent = name.noun in lexicon.INHERENT - lexicon.PARTS
-            gerund = ElementName([*name.modifiers, f"{name.noun.removesuffix('e')}ing"])
+            gerund = ElementName([*name.modifiers, f"{_NOUN_ENDING.sub('', name.noun)}ing"])
             return self.introduces(ElementName(name.modifiers) if inherent else gerund)
-        if is_abstract(name.noun) or name.noun in ("sum", "total", "average", "count"):
+        if is_abstract(name.noun) or name.noun in _RESULTS:
             return self.has_roots(name.noun, *name.qualifiers)
         # What is `patterned` has `the pattern`.
         stem = name.noun.removesuffix("e")
