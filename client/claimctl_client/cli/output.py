@@ -2,22 +2,16 @@
 
 import json
 import logging
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Users' text with nothing in it that a terminal would obey."""
-    return _CONTROL.sub("\ufffd", text)
+from claimctl.storage.reports import without_controls
 
 
 def print_text(text: str = "", end: str = "\n") -> None:
-    print(printable(text), end=end, flush=True)
+    print(without_controls(text), end=end, flush=True)
 
 
 def print_json(result: Any) -> None:
@@ -26,15 +20,14 @@ def print_json(result: Any) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """The first column is aligned left and the rest right; no cell is ever wrapped or cut."""
-    lines = [header, *rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for label, *cells in lines:
-        figures = (cell.rjust(width) for cell, width in zip(cells, widths[1:], strict=True))
-        print_text("  ".join([label.ljust(widths[0]), *figures]).rstrip())
+    from tabulate import tabulate
+
+    sides = ["left", *["right"] * len(header[1:])]
+    print_text(tabulate([header, *rows], tablefmt="plain", colalign=sides, disable_numparse=True))
 
 
 def notice(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    print(without_controls(message), file=sys.stderr, flush=True)
 
 
 class NoticeHandler(logging.Handler):

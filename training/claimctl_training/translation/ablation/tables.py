@@ -5,6 +5,8 @@ from dataclasses import asdict
 from statistics import mean, stdev
 from typing import Any
 
+from tabulate import tabulate
+
 from claimctl_training.translation.ablation.results import Cells, RunResult, stacked_counts
 from claimctl_training.translation.ablation.systems import CONTROLS, TABLE_1, TABLE_2, baselines
 from claimctl_training.translation.scores import RESAMPLES, paired_bootstrap, paired_t_test
@@ -113,5 +115,4 @@ def _gain(gain: dict[str, Any]) -> list[str]:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return tabulate(rows, header, "github", disable_numparse=True)
