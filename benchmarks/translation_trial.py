@@ -2,8 +2,9 @@
 
 python benchmarks/translation_trial.py DATA --out DIR [--pairs 3000] [options of `mt ablate`]
 
-DATA holds train.tsv, dev.tsv and test.tsv. No pre-training, untrained layers, random orders and
-SRXLNet each get the same epochs, over three seeds. It takes hours; run it again to resume.
+DATA holds train.tsv, dev.tsv and test.tsv. No pre-training, untrained layers, random orders,
+random trees and SRXLNet each get the same epochs, over three seeds. It takes hours; run it again
+to resume.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from claimctl_training.translation.text.parallel import read_parallel
 
 _CLAIMCTL = Path(sys.executable).with_name("claimctl")
 _TRIAL = [
-    "--systems=stem-affix,untrained,xlnet-flm,srxlnet",
+    "--systems=stem-affix,untrained,xlnet-flm,random-trees,srxlnet",
     "--architecture=transformer",
     "--by-epochs",
     "--set=precision=fp32",

@@ -25,6 +25,15 @@ class Objective(StrEnum):
         return self in (Objective.DFS, Objective.BFS, Objective.SRXLNET)
 
 
+class Traversal(StrEnum):
+    """Where the depth-first or breadth-first search of a dependency tree starts."""
+
+    ROOT = "root"
+    """A head always comes before its dependents."""
+    ANY_WORD = "any-word"
+    """The search starts at a sampled word, and follows the edges either way."""
+
+
 class Architecture(StrEnum):
     TRANSFORMER = "transformer"
     RNNSEARCH = "rnnsearch"

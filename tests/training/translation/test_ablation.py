@@ -126,7 +126,7 @@ def test_an_ablation_shares_pre_training_and_resumes(toy_data, tmp_path):
     assert full["seeds"] == [0, 1]
     assert full["gains"]["stem-affix"]["bleu"] == pytest.approx(full["bleu"] - plain["bleu"])
 
-    tables = (tmp_path / "tables.md").read_text(encoding="utf-8")
+    tables = " ".join((tmp_path / "tables.md").read_text(encoding="utf-8").split())
     assert (
         f"| Transformer | SRXLNet | {full['bleu']:.2f} ± {full['bleu_stdev']:.2f} (2) |" in tables
     )
@@ -144,6 +144,7 @@ def test_an_ablation_with_the_first_revisions_dropout_takes_no_new_run(toy_data,
             systems=["bpe"], architectures=architectures, seeds=seeds, pretrain_minutes=None
         )
         settings = tiny_settings(epochs=1, beam=1, pretrain_rounds=1, normalize_spelling=False)
+        settings = settings.changed(traversal="root")
         return ablate(toy_data, SourceFiles(), tmp_path, grid, settings, TrainingJob())
 
     results, path = run(seeds=1), tmp_path / "ablation.json"
@@ -176,5 +177,5 @@ def test_a_timed_ablation_gives_equal_steps_and_keeps_held_out_text_out(toy_data
 
 def test_pre_training_is_tested_against_untrained_layers_and_against_none():
     assert baselines("xlnet-flm") == ["xlnet", "untrained", "stem-affix"]
-    assert baselines("srxlnet") == ["stem-affix", "xlnet-flm", "untrained"]
+    assert baselines("srxlnet") == ["stem-affix", "xlnet-flm", "untrained", "random-trees"]
     assert baselines("stem-affix") == []

@@ -122,13 +122,22 @@ def test_the_pre_trained_layers_have_their_own_learning_rate(train, tmp_path):
     assert trained["bias"].abs().max() > 1e-4
 
 
+def test_random_trees_change_what_is_learnt(train, tmp_path):
+    def embeddings(**changes):
+        train(TrainingJob(overwrite=True), pretrain_rounds=1, **changes)
+        return weights(tmp_path / "out")["source.stream.xlnet.word_embedding.weight"]
+
+    assert embeddings().equal(embeddings())
+    assert not embeddings().equal(embeddings(random_trees=True))
+
+
 def test_a_run_of_the_first_format_goes_on_with_the_defaults_that_it_began_with(train, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         train(killed_at_step("pre-training", 2), pretrain_rounds=1, normalize_spelling=False)
     path = tmp_path / "out/unfinished/run.json"
     begun = json.loads(path.read_text()) | {"format_version": 1}
     del begun["defaults"]
-    for name in ("pretrain_rounds", "fine_tuning_rate", "normalize_spelling"):
+    for name in ("pretrain_rounds", "fine_tuning_rate", "normalize_spelling", "traversal"):
         del begun["settings"][name]
     path.write_text(json.dumps(begun))
     with pytest.raises(KeyboardInterrupt):
@@ -138,6 +147,7 @@ def test_a_run_of_the_first_format_goes_on_with_the_defaults_that_it_began_with(
         "srxlnet",
         6,
     )
+    assert record["settings"]["traversal"] == "root"
     assert load_translator(tmp_path / "out").target.segmenter.spelling == AS_WRITTEN
     assert train() == record
 

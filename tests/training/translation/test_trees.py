@@ -5,17 +5,19 @@ import pytest
 from claimctl.errors import InputError
 from claimctl.translation.choices import Objective
 from claimctl_training.translation.pretraining.orders import ParsedSentence, token_order
+from claimctl_training.translation.settings import Settings
 from claimctl_training.translation.text.conllu import fit_trees, parse_conllu, read_conllu
 from claimctl_training.translation.text.parser import Parser, train_parser
-from claimctl_training.translation.text.trees import Tree, head_final_tree
+from claimctl_training.translation.text.trees import Tree, first_in_cycle, head_final_tree
 from tests.fixtures.translation import conllu
 
 # "Wang 's calligraphy works": words 1 and 3 depend on 4, and word 2 on 1.
 PAPER = ParsedSentence([5, 6, 7, 8], [1, 2, 3, 4], Tree([4, 1, 4, 0], [0, 1, 2, 3]))
 
 
-def orders(sentence, objective):
-    drawn = (token_order(sentence, objective, Random(seed)) for seed in range(300))
+def orders(sentence, objective, traversal="root", **changes):
+    settings = Settings(objective=objective, traversal=traversal, **changes)
+    drawn = (token_order(sentence, settings, Random(seed)) for seed in range(600))
     return {"-".join(str(position + 1) for position in order) for order in drawn}
 
 
@@ -36,6 +38,27 @@ def test_the_papers_example_gives_its_orders_with_siblings_shuffled(objective, e
     assert orders(PAPER, objective) == expected
 
 
+@pytest.mark.parametrize(
+    ("objective", "from_word_1"),
+    [(Objective.DFS, {"1-2-4-3", "1-4-3-2"}), (Objective.BFS, {"1-2-4-3", "1-4-2-3"})],
+)
+def test_a_search_from_any_word_follows_the_edges_either_way(objective, from_word_1):
+    others = orders(PAPER, objective) | {"2-1-4-3", "3-4-1-2"}
+    assert orders(PAPER, objective, "any-word") == from_word_1 | others
+
+
+def test_a_share_of_random_orders_reaches_those_that_no_search_gives():
+    assert len(orders(PAPER, Objective.SRXLNET, random_order_share=0.5)) == 24
+
+
+def test_a_shuffled_tree_keeps_its_shape_and_loses_its_syntax():
+    shuffled = [PAPER.tree.shuffled(Random(seed)) for seed in range(300)]
+    assert len({tuple(tree.heads) for tree in shuffled}) == 24
+    for tree in shuffled:
+        assert first_in_cycle(tree.heads) is None
+        assert sorted(map(len, tree.children())) == [0, 0, 1, 1, 2]
+
+
 def test_xlnet_draws_from_every_order():
     assert len(orders(PAPER, Objective.XLNET)) == 24
 
@@ -43,6 +66,7 @@ def test_xlnet_draws_from_every_order():
 def test_affixes_follow_their_stem():
     sentence = ParsedSentence([5] * 5, [1, 1, 1, 2, 2], Tree([2, 0], [0, 8]))
     assert orders(sentence, Objective.SRXLNET) == {"4-5-1-2-3"}
+    assert orders(sentence, Objective.SRXLNET, "any-word") == {"4-5-1-2-3", "1-2-3-4-5"}
 
 
 def test_a_forest_is_joined_under_a_virtual_root():

@@ -12,6 +12,7 @@ from claimctl.translation.choices import (
     Granularity,
     Objective,
     RecipeName,
+    Traversal,
 )
 from claimctl.translation.spelling import AS_WRITTEN, Spelling
 
@@ -33,6 +34,11 @@ class Settings(BaseModel):
     """Whether text that looks the same, typed or copied from a PDF, is read as the same."""
 
     objective: Objective = Objective.SRXLNET
+    traversal: Traversal = Traversal.ANY_WORD
+    random_order_share: _Fraction = 0.0
+    """The share of sentences that get a random order in place of their tree's."""
+    random_trees: bool = False
+    """Whether each tree's words are dealt to its nodes at random, as a control for syntax."""
     recurrence: bool = True
     fragment_tokens: PositiveInt = 32
     embedding_size: _Even = 128
@@ -107,6 +113,8 @@ class Settings(BaseModel):
 
 _OF_PRETRAINING = (
     "objective",
+    "traversal",
+    "random_",
     "recurrence",
     "fragment_",
     "xlnet_",

@@ -11,14 +11,20 @@ _FIRST_DEFAULTS = {
     "pretrain_rounds": 1,
     "normalize_spelling": False,
 }
+_ADDED = {
+    "fine_tuning_rate": 1.0,
+    "normalize_spelling": True,
+    "random_order_share": 0.0,
+    "random_trees": False,
+}
 _OTHER_DROPOUT = "its translators were trained with more dropout than this version applies"
 
 
 def upgrade_run(record: dict[str, Any]) -> dict[str, Any]:
     settings = dict(record.get("settings", {}))  # Embeddings inside a work folder have none.
-    defaults = _FIRST_DEFAULTS if settings.pop("revision", 1) == 1 else {}
-    added = {"fine_tuning_rate": 1.0, "normalize_spelling": True}
-    return record | {"settings": added | defaults | settings, "defaults": defaults}
+    is_first = settings.pop("revision", 1) == 1
+    defaults = {"traversal": "root"} | (_FIRST_DEFAULTS if is_first else {})
+    return record | {"settings": _ADDED | defaults | settings, "defaults": defaults}
 
 
 def upgrade_ablation(record: dict[str, Any]) -> dict[str, Any]:

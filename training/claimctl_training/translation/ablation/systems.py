@@ -12,11 +12,14 @@ class System:
     objective: Objective = Objective.NONE
     recurrence: bool = False
     trained: bool = True
+    random_trees: bool = False
 
     def applied_to(self, settings: Settings) -> Settings:
         chosen = settings.changed(
             granularity=self.granularity, objective=self.objective, recurrence=self.recurrence
         )
+        if self.random_trees:
+            chosen = chosen.changed(random_trees=True)
         return chosen if self.trained else chosen.changed(pretrain_rounds=0)
 
 
@@ -32,6 +35,7 @@ SYSTEMS = {
     "srxlnet": System(objective=Objective.SRXLNET, recurrence=True),
     "untrained": System(objective=Objective.XLNET, trained=False),
     "xlnet-flm": System(objective=Objective.XLNET, recurrence=True),
+    "random-trees": System(objective=Objective.SRXLNET, recurrence=True, random_trees=True),
     "xlnet": System(objective=Objective.XLNET),
     "srxlnet-dfs": System(objective=Objective.DFS, recurrence=True),
     "srxlnet-bfs": System(objective=Objective.BFS, recurrence=True),
@@ -63,13 +67,16 @@ CONTROLS = (
     TableLine("no pre-training", "stem-affix", None),
     TableLine("untrained layers", "untrained", "stem-affix"),
     TableLine("random orders", "xlnet-flm", "untrained"),
+    TableLine("random trees", "random-trees", "xlnet-flm"),
     TableLine("SRXLNet", "srxlnet", "untrained"),
 )
-"""These controls, which the paper lacks, tell the gain of pre-training from that of its layers."""
+"""These controls, which the paper lacks, separate the gains of layers, pre-training and syntax."""
 
 
 def baselines(system: str) -> list[str]:
     """Name the systems that this one is tested against. A control also meets the plain system."""
     names = [line.baseline for line in (*TABLE_1, *TABLE_2, *CONTROLS) if line.system == system]
     names += [CONTROLS[0].system for line in CONTROLS[1:] if line.system == system]
+    if system == "srxlnet":
+        names.append("random-trees")
     return list(dict.fromkeys(filter(None, names)))

@@ -75,6 +75,9 @@ def pretrain_in(
     trees, origin = source.trees() if settings.objective.needs_trees else (None, None)
     if origin:
         job.tell(f"Trees: {origin}")
+    if trees and settings.random_trees:
+        dealer = Random(settings.seed)
+        trees = [tree.shuffled(dealer) for tree in trees]
     sentences = [
         _sentence(vocabulary.locate(line), trees[index] if trees else Tree([0], [0]))
         for index, line in enumerate([*source.sentences, *source.dev])
@@ -115,7 +118,7 @@ def passages(
     tokens: list[int] = []
     order: list[int] = []
     for sentence in document:
-        order += [len(tokens) + at for at in token_order(sentence, settings.objective, random)]
+        order += [len(tokens) + at for at in token_order(sentence, settings, random)]
         tokens += sentence.tokens
     ranks = sorted(range(len(order)), key=order.__getitem__)
     size = _PASSAGE_FRAGMENTS * settings.fragment_tokens

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
-from claimctl.translation.choices import Objective
+from claimctl.translation.choices import Objective, Traversal
+from claimctl_training.translation.settings import Settings
 from claimctl_training.translation.text.trees import ROOT, Tree
 
 
@@ -17,26 +18,32 @@ class ParsedSentence:
     tree: Tree
 
 
-def token_order(sentence: ParsedSentence, objective: Objective, random: Random) -> list[int]:
-    """Token positions, from 0. In a tree's order, a word's affixes directly follow its stem."""
-    positions = list(range(len(sentence.tokens)))
+def token_order(sentence: ParsedSentence, settings: Settings, random: Random) -> list[int]:
+    """Draw an order of the positions, from 0. In a tree's order, affixes follow their stem."""
+    positions, objective = list(range(len(sentence.tokens))), settings.objective
+    if objective.needs_trees and random.random() < settings.random_order_share:
+        objective = Objective.XLNET
     if objective is Objective.XLNET:
         random.shuffle(positions)
     elif objective.needs_trees:
         if objective is Objective.SRXLNET:
             objective = random.choice([Objective.DFS, Objective.BFS])
-        words = word_order(sentence.tree, random, depth_first=objective is Objective.DFS)
+        start = ROOT
+        if settings.traversal is Traversal.ANY_WORD:
+            start = random.randint(1, len(sentence.tree.heads))
+        words = word_order(sentence.tree, start, random, depth_first=objective is Objective.DFS)
         ranks = {word: rank for rank, word in enumerate(words)}
         positions.sort(key=lambda position: ranks[sentence.words[position]])
     return positions
 
 
-def word_order(tree: Tree, random: Random, *, depth_first: bool) -> list[int]:
-    """Word numbers, from the root down, with siblings shuffled."""
-    children = tree.children()
-    order, waiting = [], deque([ROOT])
+def word_order(tree: Tree, start: int, random: Random, *, depth_first: bool) -> list[int]:
+    """Search the tree from `start`, along its edges either way, taking neighbours at random."""
+    neighbours = tree.neighbours()
+    order, waiting = [], deque([(start, start)])
     while waiting:
-        word = waiting.pop() if depth_first else waiting.popleft()
+        word, reached_from = waiting.pop() if depth_first else waiting.popleft()
         order.append(word)
-        waiting.extend(random.sample(children[word], len(children[word])))
-    return order[1:]
+        onward = [(other, word) for other in neighbours[word] if other != reached_from]
+        waiting.extend(random.sample(onward, len(onward)))
+    return [word for word in order if word != ROOT]

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from random import Random
 
 from claimctl.translation.words import find_words, is_punctuation
 
@@ -30,6 +31,19 @@ class Tree:
         for word, head in enumerate(self.heads, 1):
             children[head].append(word)
         return children
+
+    def neighbours(self) -> list[list[int]]:
+        """List each word's dependents and its head."""
+        neighbours = self.children()
+        for word, head in enumerate(self.heads, 1):
+            neighbours[word].append(head)
+        return neighbours
+
+    def shuffled(self, random: Random) -> "Tree":
+        """Return a tree of the same shape, with the words dealt to its nodes at random."""
+        words = [ROOT, *random.sample(range(1, len(self.heads) + 1), len(self.heads))]
+        heads = {words[node]: words[head] for node, head in enumerate(self.heads, 1)}
+        return Tree([heads[word] for word in sorted(heads)], self.starts)
 
 
 def head_final_tree(sentence: str) -> Tree:
