@@ -12,7 +12,7 @@ EXEMPLARY = (
 """Examples and preferences, which may or may not limit the claim (MPEP 2173.05(d))."""
 
 SUBJECTIVE = (
-    r"eas(?:y|ily)|convenient(?:ly)?|user-friendly|desirabl[ey]|very|novel|"
+    r"eas(?:y|ily)|convenient(?:ly)?|user-friendly|desirabl[ey]|very|novel(?! view)|"
     r"innovative|aesthetically pleasing"
 )
 """Terms that only a person's opinion can measure (MPEP 2173.05(b) IV)."""

@@ -215,6 +215,14 @@ def test_the_steps_of_a_method_are_read(rule, limitation):
         BREWING + "wherein the temperature is 150 °F.",
         BREWING + "wherein the method does not include heating the yeast.",
         "1. A kit comprising a cup or a jug.\n2. The kit of claim 1, comprising the cup.",
+        PUMP + "wherein the housing holds a vacuum of at least 10-5 Torr.",
+        "1. A gene comprising a part having 95% identity to X and a part having 95% identity to Y.",
+        "1. A method comprising treating patients with a drug.\n"
+        "2. The method of claim 1, further comprising counting those patients that lack the drug.",
+        "1. A gel with a wall of a width inferior to 9 mm.\n"
+        "2. The gel of claim 1, wherein the width is inferior to 5 mm.",
+        "1. A gel with a phenol compound.\n"
+        "2. The gel of claim 1, wherein the phenol compound is phenol.",
         PUMP + "wherein the drive shaft is secured to the motor.",
         PUMP + "wherein the housing has a shape of a hexagon.",
         PUMP + "wherein the motor comprises 10% by weight of the pump.",

@@ -56,6 +56,8 @@ def requirements(
         holder and whole and holder.key == whole.key
     ):
         holder = None
+    if holder and holder.several and not holder.definite:
+        return  # `those patients that do not use the drug` are only some of them.
     if holder and not proposition.sure:
         return  # In `sends it to the receiver without the delay`, the sending lacks the delay.
     if holder:

@@ -39,11 +39,14 @@ def _bound(this_way: str, other_way: str, others: str) -> str:
     )
 
 
-_AT_LEAST = _bound(_MORE, _LESS, r"at\s+least|above|over|exceed(?:s|ing)?|in\s+excess\s+of|[>≥≧]")
+_AT_LEAST = _bound(
+    _MORE, _LESS, r"at\s+least|superior\s+to|above|over|exceed(?:s|ing)?|in\s+excess\s+of|[>≥≧]"
+)
 _AT_MOST = _bound(
     _LESS,
     _MORE,
-    r"at\s+most|up\s+to(?:\s+and\s+including)?|below|under|within|not\s+exceed(?:ing)?|[<≤≦]",
+    r"at\s+most|up\s+to(?:\s+and\s+including)?|inferior\s+to|below|under|within|"
+    r"not\s+exceed(?:ing)?|[<≤≦]",
 )
 _QUANTITY = re.compile(
     r"(?<![\w.,/:^{)\]−–+-])(?<![0-9]:\s)"

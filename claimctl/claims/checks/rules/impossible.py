@@ -19,9 +19,11 @@ _CHANGE = re.compile(
     r"\b(?:cool|reduc|decreas|lower|drop|fall|chang|ramp|declin|var[yi]|taper|shift|gradient|"
     r"transition|swe[ep]|convert|step|down)"
 )
+_NO_RANGE = re.compile(r"\b10[-–][1-9]\b|\b0[0-9]|\*")
 _OF_ANOTHER = re.compile(
     r"\b(?:relative|respect|based|compar|increas|elongat|stretch|expan|strain|swell|excess|"
-    r"absor|improv|ratio\b|rate\b|times|per\s|uptake|gain|growth|stoichio|theoret|label)"
+    r"absor|improv|ratio\b|rate\b|times|per\s|uptake|gain|growth|stoichio|theoret|label|"
+    r"identi[tc]|homolog|similar)"
 )
 _BASIS = re.compile(r"\b(?:based\s+on|relative\s+to|with\s+respect\s+to)\s(?P<of>[^,;.]{0,80})")
 _TOTAL = re.compile(r"\btotal\s+(?:weight|mass|volume)\s+of\s(?P<of>[^,;.]{0,60})")
@@ -42,6 +44,8 @@ _SIGNED = re.compile(
     r"position|displace|dispersion|sag|delay|variation|retardation|rth|pressure|minus\s+(?:an?|the))|[<≤=±]"
 )
 _ANOTHER_TERM = re.compile(r"\b(?:the|said|an?)\s(?!same\s+as|part\s+of)|[A-Z]")
+_RUNS_ON = re.compile(r" (?!is |has |does )[a-z]+ [a-z]+(?<!a)s $")
+"""The subject's name goes on: `the window surround receives the window`."""
 _LABEL = re.compile(r"\s?\(")
 _LONGEST_PROPOSITION = 120
 _LONGEST_RELATION = 3
@@ -82,7 +86,9 @@ def reversed_range(claim: ClaimContext) -> Iterator[Fault]:
         # Ranges below zero and ranges of sieves are often written from the larger number.
         customary = quantity.high < 0 or "mesh" in _after(claim, quantity)
         customary |= _complements_another(claim, quantity)
-        if bounded or not (bare or changes or customary):
+        # `at least 10-5 Torr` has lost a superscript, and `038L-037L` is a pair of labels.
+        misread = not bounded and _NO_RANGE.search(claim.text[quantity.start : quantity.end + 1])
+        if bounded or not (bare or changes or customary or misread):
             complaint = "has a lower limit above its upper limit"
             yield Fault(error_if(bounded), quantity.start, quantity.end, complaint)
 
@@ -299,10 +305,14 @@ def _relates_to_itself(claim: ClaimContext, proposition: Proposition) -> bool:
     known = subject.definite or (subject.owner and subject.owner.definite)
     if not (known and claim.states_plainly(proposition)) or " and " in link or "," in link:
         return False
+    if _RUNS_ON.match(link):
+        return False
     # In `the database stores records in the database`, it is the records that are in it.
     if len(relation.name.split()) > _LONGEST_RELATION or link.startswith(" to "):
         return False
-    if _ANOTHER_TERM.search(link) or _LABEL.match(claim.text, term.end):
+    if _ANOTHER_TERM.search(link) or any(
+        _LABEL.match(claim.text, each.end) for each in (subject, term)
+    ):
         return False
     # `a side of the lid` may be another side, but a thing has only one length.
     same = term.definite or (term.owner and term.owner.definite and term.noun in _SIZES)

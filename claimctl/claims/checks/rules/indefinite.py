@@ -22,7 +22,7 @@ _DEGREE = re.compile(
     r"(?!(?:to|is|are|and|fixed|high\s+throughput|one|with|[a-z]+er|[a-z]+able|rotat\w+|mov\w+)\b)[a-z]+|"
     rf"sufficiently\s+[a-z]+(?=[,;.])|(?:significantly|considerably|much|slightly)\s+"
     rf"(?:[a-z]+er|more|less)|(?:is|are)\s+(?P<predicate>{_GRADABLE})(?=\s*[,;.])|"
-    rf"(?:excellent|superior|good|poor|high)\s+(?:quality|performance(?!\s+liquid)|"
+    rf"(?:excellent|superior|good|poor|high)\s+(?:quality(?!\s+factor)|performance(?!\s+liquid)|"
     r"[a-z]+(?:bility|ivity))|"
     rf"{SUBJECTIVE})(?![\w-])"
 )
@@ -35,7 +35,7 @@ _RELATIVE_NAME = re.compile(
 _TERM_OF_ART = re.compile(
     r"(?:film|molecule|circuit|axis|side|edge|level|state|signal|cell|intestine|bone|acid|base|arm|"
     r"message|range|term|frequency|voltage|impedance|logic|slot|hole|press|preamble|"
-    r"sequence|priority|client|device|score|dimension|direction|end|portion|beam|band)\b"
+    r"sequence|priority|client|device|score|chain|dimension|direction|end|portion|beam|band)\b"
 )
 _HAS_STANDARD = re.compile(
     r"[^,;]{0,40}?(?:\b(?:than|enough|compared|relative)\b|[0-9]|,\s+as\s+compared)"

@@ -18,6 +18,7 @@ from claimctl.claims.checks.rules.definition import rule
 from claimctl.claims.checks.sentences import lacks_a_drawing
 from claimctl.claims.checks.tree import latest_first
 from claimctl.claims.checks.words import Word
+from claimctl.claims.english.inflection import possible_tags
 
 _AUTHORITY = "35 USC 112(d); MPEP 608.01(n) III; EPC Rule 43(4)"
 _KETTLE = (
@@ -148,9 +149,7 @@ def range_outside_parent(claim: ClaimContext) -> Iterator[Fault]:
     """
     for measure in claim.meaning.measures if claim.ancestors else ():
         ours = measure.quantity
-        if not measure.firm or measure.verb == "to":
-            continue
-        if not ours.unit and measure.term.noun not in lexicon.INHERENT:
+        if not _is_plain_measure(claim, measure):
             continue
         ranges: dict[int, list[tuple[Measure, Quantity]]] = {}
         for place, other, theirs in _parents_ranges(claim, measure):
@@ -208,7 +207,7 @@ def _severity(claim: ClaimContext, proposition: Proposition) -> Severity:
 
 def _has_a_new_detail(claim: ClaimContext, body: Sequence[Word]) -> bool:
     """Return whether a claim has a number or a narrow word that its propositions leave out."""
-    narrow = {word.text for word in body} & _NARROW_WORDS
+    narrow = {w.text for w in body if w.text in _NARROW_WORDS or w.text.startswith("non-")}
     measured = {measure.quantity for measure in claim.meaning.measures}
     values = {(each.low, each.high) for each in claim.meaning.quantities if each not in measured}
     for place in islice(latest_first(claim.ancestors), _MOST_PARENTS if narrow or values else 0):
@@ -226,7 +225,9 @@ def _is_known(claim: ClaimContext, proposition: Proposition) -> bool:
         return relation.negated and subject.definite and _is_required(claim, subject)
     if term is None:
         named = conflicts.adjectives(subject, index, claim.ancestors)
-        if any(relation == attribute for _, attribute in named):
+        # `the phenol compound is phenol` names a species, where an adjective would only repeat.
+        last = claim.text[proposition.start : proposition.end].split()[-1].lower()
+        if any(relation == attribute for _, attribute in named) and _may_be_adjective(last):
             return True
     elif not relation.negated and _is_truism(claim, subject, relation, term, whole):
         return True
@@ -237,6 +238,10 @@ def _is_known(claim: ClaimContext, proposition: Proposition) -> bool:
         and not _IN_A_LIST.match(claim.set.tree[place].claim.text, other.end)
         for place, other in index.by_pair.find(pair_key(proposition), claim.ancestors)
     )
+
+
+def _may_be_adjective(word: str) -> bool:
+    return word.endswith(("ble", "ed", "ive", "al", "ic")) or "J" in possible_tags(word)
 
 
 def _is_truism(
@@ -265,6 +270,17 @@ def _is_required(claim: ClaimContext, term: Term) -> bool:
         and not claim.set.tree[place].claim.text.endswith(" with ", 0, other.start)
         for place, _, other in found
     )
+
+
+def _is_plain_measure(claim: ClaimContext, measure: Measure) -> bool:
+    """Return whether a value is surely that of a thing which a parent may have measured."""
+    term, owner = measure.term, measure.term.owner
+    if not measure.firm or measure.verb == "to" or term.noun == "range":
+        return False
+    if not measure.quantity.unit and (measure.verb or term.noun not in lexicon.INHERENT):
+        return False
+    # `a solution having a pH of 7` is another solution than the parent's.
+    return not (owner and owner.article == "a" and owner.start >= claim.body_start > 0)
 
 
 def _repeats_a_range(claim: ClaimContext, measure: Measure) -> bool:
