@@ -138,7 +138,7 @@ SELF_EVIDENT = word_set("""
     atmosphere environment ambient air earth ground sun sky horizon world internet cloud public
     day night aggregate
     future past present outside exterior inside interior horizontal vertical left right top bottom
-    front rear back term expression letter symbol baseline ph viscosity osmolality
+    front rear back term expression letter symbol baseline need ph viscosity osmolality
 """)
 """These need no introduction when they stand alone after `the`."""
 
@@ -166,7 +166,7 @@ INHERENT = word_set("""
     removal arrival delivery recovery failure exposure supply uptake half-life yield dose
     viscosity hardness roughness absorbance logarithm log
     gradient entropy enthalpy lapse expiry momentum inertia wavenumber spectrum norm determinant
-    potential prophylaxis repair therapy sign factor principle
+    potential prophylaxis repair therapy sign factor principle spread pole
     entry parameter malignancy bandwidth resolution relationship relation
     step act operation stage group formula field view line
 """)
@@ -217,7 +217,7 @@ ANATOMY = word_set("""
     ankle aorta eye cornea retina thigh torso forearm forehead pelvis femur tibia esophagus trachea
     forebrain uterus pancreas chromosome nasal oral ulnar femoral spinal cranial thoracic abdominal
     gastrointestinal pulmonary striatum hippocampus cerebellum spleen bladder prostate rectum
-    duodenum epidermis dermis
+    duodenum epidermis dermis ovary testes gonad
 """)
 """A body has these by nature, and so has whatever they name: `the wrist joint`."""
 

@@ -139,6 +139,8 @@ def _subject(words: Sequence[Word]) -> _Subject | None:
     whole = list(takewhile(_may_be_in_subject, words[mention.first :]))
     nouns = [word for word in whole if word.content and not word.participle]
     readings |= {nouns[-1].parts[-1]} if nouns else set()
+    # `A set of tiles` may come back as `The set`.
+    readings |= lexicon.COLLECTIVES.intersection(word.text for word in words[: mention.first])
     readings |= _ACTS.intersection(word.text for word in nouns)
     wanted = tuple(word for word in modifiers if word not in lexicon.FREE_MODIFIERS)
     name = " ".join(word.written for word in words[mention.first : head + 1])

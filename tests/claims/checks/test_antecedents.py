@@ -228,5 +228,10 @@ def test_a_bad_reference_sets_off_no_cascade():
     assert unsupported(claims) == [(2, "the cup", "warning")]
 
 
+def test_a_set_of_things_may_come_back_as_the_set():
+    claims = "1. A set of tiles.\n2. The set of claim 1, wherein the tiles are red."
+    assert check_patent(parse_claim_set(claims).patent) == []
+
+
 def test_a_design_claim_is_sound():
     assert unsupported("The ornamental design for a lamp, as shown and described.") == []

@@ -223,6 +223,8 @@ def test_the_steps_of_a_method_are_read(rule, limitation):
         "2. The gel of claim 1, wherein the width is inferior to 5 mm.",
         "1. A gel with a phenol compound.\n"
         "2. The gel of claim 1, wherein the phenol compound is phenol.",
+        PUMP + "wherein the controller takes its power from a cell instead of the motor.",
+        PUMP + "wherein, with no motor running, the vanes are at rest.",
         PUMP + "wherein the drive shaft is secured to the motor.",
         PUMP + "wherein the housing has a shape of a hexagon.",
         PUMP + "wherein the motor comprises 10% by weight of the pump.",

@@ -286,6 +286,7 @@ def _names_itself(name: Sequence[Word], after: Sequence[Word]) -> bool:
         or name[0].text in lexicon.GIVEN
         or (last.text in lexicon.REALMS and not bare)
         or (name[0].text == "standard" and (last.capitals or word_at(after, 0).capitals))
+        or (last.text in ("3", "5") and word_at(after, 0).text in ("′", "'"))  # `the 5' end`
         or (last.text == "direction" and len(name) == 2 and name[0].text in _AXES)
         or (last.text in ("value", "number") and word_at(after, 0).text.isdigit())
         or any(word.text in lexicon.SUPERLATIVES or word.text.endswith("most") for word in name)

@@ -11,7 +11,8 @@ _CLAUSE_END = re.compile(r"[;:]|(?<!position )(?<!state )(?<!mode )(?<!mode, )\b
 _CONDITION = re.compile(
     r"\b(?:when(?:ever)?|if|unless|whether|while(?!\s+(?:also|being|simult))|until|during|upon|"
     r"once(?<!at once)|otherwise|except|respon(?:se|sive)\s+to|"
-    r"(?:position|state|mode),?\s+wherein|(?<=[a-z]\s)(?<!claim\s)(?<!claims\s)(?:where|in\s+which)|"
+    r"(?:position|state|mode),?\s+wherein|(?<=[A-Za-z]\s)(?<!claim\s)(?<!claims\s)"
+    r"(?:where|in\s+which)|at\s+which|(?:determin|detect|indicat)\w+\s+that|"
     r"case|event|condition\s+that|based\s+on(?=[^,;]{1,60}\bbeing)|"
     r"either|optionally|(?<!is\s)(?<!are\s)optional|"
     r"selectively|alternat\w+|preferably|initially|temporarily|may|can|"

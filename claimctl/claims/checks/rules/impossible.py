@@ -208,6 +208,8 @@ def self_contradiction(claim: ClaimContext) -> Iterator[Fault]:
         is_short = proposition.end - proposition.start <= _LONGEST_PROPOSITION
         if not (proposition.sure and is_short and claim.states_plainly(proposition)):
             continue
+        if proposition.subject.article == "" and proposition.object:
+            continue  # `memory on the chip and memory that is not on the chip`
         if claim.text.endswith("optional", 0, proposition.end):
             continue  # A claim may list an element, and then say that it is optional.
         found = (

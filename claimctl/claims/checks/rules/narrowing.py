@@ -13,7 +13,7 @@ from claimctl.claims.checks.meaning import conflicts
 from claimctl.claims.checks.meaning.index import pair_key
 from claimctl.claims.checks.meaning.quantities import Quantity
 from claimctl.claims.checks.meaning.relations import ABSENT, EQUALS, HAS, IS, PART
-from claimctl.claims.checks.meaning.values import Measure, Proposition, Relation, Term
+from claimctl.claims.checks.meaning.values import STEP, Measure, Proposition, Relation, Term
 from claimctl.claims.checks.rules.definition import rule
 from claimctl.claims.checks.sentences import lacks_a_drawing
 from claimctl.claims.checks.tree import latest_first
@@ -34,8 +34,9 @@ _MOST_PARENTS = 30
 _NARROW_WORDS = lexicon.word_set("only essentially secured fixed fastened mounted affixed")
 _MEASURED_AS = lexicon.word_set("between difference ratio sum minus relative compared")
 """After a name, these words make its value that of something else: `the angle between`."""
-_REPORTED = re.compile(r"(?:(?<!such\s)(?<!in\s)(?<!so\s)\bthat|\btimes|compared\s+\w+)\s+\Z")
-"""What follows is a result or a comparison, and no limitation: `detects that the lid is absent`."""
+_MAIN_CLAUSE = re.compile(r"(?:\bwhere(?:in|by)|\b(?:in|such|so)\sthat|\sand|;),?\s+(?:there\s)?\Z")
+_CLAUSE_END = re.compile(r"\s*(?:[,;.]|\Z|(?:and|n?or|but|entirely|altogether|at\sall)\b)")
+_LONGEST_LEAD = 25
 _RELATIVE_VALUE = re.compile(r"\s+(?:[a-z]+er|more|less)\s+than\b|\s+(?:above|below)\s+the\b")
 _ADDING = re.compile(r"\b(?:further|also|additionally)\s")
 
@@ -100,9 +101,7 @@ def removes_limitation(claim: ClaimContext) -> Iterator[Fault]:
     """
     for proposition in claim.meaning.propositions if claim.ancestors else ():
         term = conflicts.removed_term(proposition)
-        if not term or claim.text.endswith("comprising not ", 0, term.start):
-            continue
-        if _REPORTED.search(claim.text, max(proposition.start - 60, 0), proposition.start):
+        if not (term and _is_main_clause(claim, proposition)):
             continue
         index = claim.set.meanings(claim.ancestors)
         found = conflicts.requirements(proposition, claim.meaning.subject, index, claim.ancestors)
@@ -196,6 +195,21 @@ def adds_to_closed_list(claim: ClaimContext) -> Iterator[Fault]:
                 complaint = f"adds to a list that claim {number} closes with “consisting of”"
                 yield Fault(Severity.ERROR, proposition.start, proposition.end, complaint)
                 break
+
+
+def _is_main_clause(claim: ClaimContext, proposition: Proposition) -> bool:
+    """Return whether a proposition is a whole limitation, and no detail of what a part does.
+
+    `sends it to the lid instead of the body` and `with no voltage applied` remove nothing.
+    """
+    start = proposition.subject.start
+    if start < claim.body_start:
+        start = proposition.start
+    lead = claim.text[claim.body_start : start]
+    is_first = len(lead) <= _LONGEST_LEAD and not lead.endswith(" not ")
+    opens = is_first or (start == proposition.subject.start and _MAIN_CLAUSE.search(lead[-30:]))
+    is_step = proposition.object and proposition.object.article == STEP  # Its object follows it.
+    return bool(opens and (is_step or _CLAUSE_END.match(claim.text, proposition.end)))
 
 
 def _severity(claim: ClaimContext, proposition: Proposition) -> Severity:
