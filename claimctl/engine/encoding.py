@@ -54,7 +54,7 @@ class ClaimCodec:
     """The generator's tokenizer. The end-of-text token starts and ends a sample."""
 
     def __init__(self, tokenizer: Tokenizer, end_of_text: int) -> None:
-        self._tokenizer = _for_plain_text(tokenizer)
+        self._tokenizer = for_plain_text(tokenizer)
         self.end_of_text = end_of_text
         newline = self._encode_line(SPAN_END)
         if len(newline) != 1:
@@ -87,7 +87,7 @@ class PairEncoder:
     """The scorer's tokenizer. A pair over `max_length` loses the end of its longer span."""
 
     def __init__(self, tokenizer: Tokenizer, max_length: int) -> None:
-        self._tokenizer = _for_plain_text(tokenizer)
+        self._tokenizer = for_plain_text(tokenizer)
         # The layout of a pair, read off a sample: [CLS] a [SEP] b [SEP], or <s> a </s></s> b </s>.
         sample = self._tokenizer.encode("a", "a")
         parts = zip(sample.sequence_ids, sample.ids, sample.type_ids, strict=True)
@@ -108,7 +108,7 @@ class PairEncoder:
         return EncodedPair(tokens, segments, truncated)
 
 
-def _for_plain_text(tokenizer: Tokenizer) -> Tokenizer:
+def for_plain_text(tokenizer: Tokenizer) -> Tokenizer:
     copy = Tokenizer.from_str(tokenizer.to_str())
     copy.no_padding()
     copy.no_truncation()

@@ -5,6 +5,7 @@ from collections import Counter
 
 import pytest
 import torch
+from more_itertools import chunked
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForSequenceClassification
 
@@ -17,7 +18,9 @@ from claimctl_training.core.fingerprint import CHECKPOINT, STARTER_SCORER, finge
 from claimctl_training.core.tuning import Tuning
 from claimctl_training.scorer.batches import training_batches
 from claimctl_training.scorer.draws import left_out_of_pairs
+from claimctl_training.scorer.noise import cut_at_random
 from claimctl_training.scorer.overlap import shared_content_words
+from claimctl_training.scorer.topics import TopicLoss
 from claimctl_training.scorer.training import train_scorer
 from tests.fixtures.commands import claimctl
 from tests.fixtures.models import make_patents, scorer_recipe
@@ -44,6 +47,46 @@ def test_word_embeddings_learn_at_their_own_rate(bert_base, patents_file, tmp_pa
         for name in ("word", "position")
     )
     assert words / places == pytest.approx(10, rel=0.05)
+
+
+def test_the_topic_loss_brings_the_words_of_one_patent_together(tiny_scorer):
+    tokenizer = load_scorer(tiny_scorer).tokenizer
+    words = [word for word in sorted(tokenizer.get_vocab()) if word.isalpha() and word[3:]][:16]
+    patents = [Patent(a, (Claim(1, a), Claim(2, b))) for a, b in chunked(words, 2)]
+    torch.manual_seed(0)
+    loss, table = TopicLoss(patents, tokenizer), torch.randn(tokenizer.get_vocab_size(), 16)
+    optimizer = torch.optim.Adam([table.requires_grad_()], lr=0.05)
+    for _ in range(200):
+        optimizer.zero_grad()
+        loss(table).backward()
+        optimizer.step()
+    rows = torch.nn.functional.normalize(table[[tokenizer.token_to_id(word) for word in words]])
+    nearest = (rows @ rows.T).fill_diagonal_(-1).argmax(1)
+    assert nearest.tolist() == [place ^ 1 for place in range(16)]
+
+
+def test_the_topic_loss_moves_only_the_word_embeddings(bert_base, patents_file, tmp_path):
+    def moved(weight):
+        recipe = scorer_recipe(bert_base, **BRIEF | {"steps": 1, "topic_weight": weight})
+        done = train_scorer([patents_file], tmp_path / str(weight), recipe)
+        return done.loss, open_source(tmp_path / str(weight), "scorer").delta.dense
+
+    (loss, plain), (same_loss, topical) = moved(0), moved(1)
+    name = "bert.embeddings.word_embeddings.weight"
+    assert same_loss == pytest.approx(loss)
+    assert not torch.allclose(topical[name], plain[name])
+    assert topical["classifier.weight"] == pytest.approx(plain["classifier.weight"], abs=1e-4)
+    with pytest.raises(ValueError, match="freezes"):
+        scorer_recipe(bert_base, topic_weight=1, train_embeddings=False)
+
+
+def test_a_random_cut_is_a_run_of_the_spans_words_that_starts_anywhere():
+    words = [str(number) for number in range(40)]
+    cuts = [cut_at_random(" ".join(words), random.Random(seed)).split() for seed in range(300)]
+    assert all(cut == words[int(cut[0]) :][: len(cut)] for cut in cuts)
+    assert {len(cut) for cut in cuts} == set(range(4, 25))
+    assert {cut[0] for cut in cuts} > set(words[:17])
+    assert cut_at_random("a lid", random.Random(0)) == "a lid"
 
 
 def test_function_words_and_claim_wording_are_not_content():

@@ -70,7 +70,15 @@ class ScorerRecipe(Recipe):
     balanced: bool = False
     easy_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     noise: Share = 0.0
+    random_cuts: Share = 0.0
+    topic_weight: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
     calibration_draws: PositiveInt = 2000
+
+    @model_validator(mode="after")
+    def _topics_have_embeddings_to_train(self) -> Self:
+        if self.topic_weight and (self.method == "lora" or not self.train_embeddings):
+            raise ValueError("topic_weight trains the word embeddings, which this recipe freezes")
+        return self
 
 
 R = TypeVar("R", bound=Recipe)

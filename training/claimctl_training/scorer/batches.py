@@ -12,7 +12,7 @@ from claimctl.corpus.pairs import Example
 from claimctl.engine.encoding import EncodedPair, PairEncoder
 from claimctl.errors import InputError
 from claimctl_training.core.recipe import ScorerRecipe
-from claimctl_training.scorer.noise import damage
+from claimctl_training.scorer.noise import cut_at_random, damage
 from claimctl_training.scorer.overlap import is_easy
 
 _SHUFFLED_TOGETHER = 250_000  # pairs; held as references to their spans, so about 20 MB
@@ -46,7 +46,10 @@ def training_batches(
     if (opening := next(pairs, None)) is None:
         raise no_pairs("the training data")
     shuffled = _shuffled(chain([opening], pairs), rng)
-    rough = ((*_roughen(first, second, recipe, rng), label) for first, second, label in shuffled)
+    rough = (
+        (_roughen(first, recipe, rng), _roughen(second, recipe, rng), label)
+        for first, second, label in shuffled
+    )
     yield from batches_by_length(rough, encoder, recipe.batch_size, rng)
 
 
@@ -107,6 +110,7 @@ def _shuffled(pairs: Iterator[LabelledPair], rng: random.Random) -> Iterator[Lab
         yield from window
 
 
-def _roughen(first: str, second: str, recipe: ScorerRecipe, rng: random.Random) -> tuple[str, str]:
-    first, second = (damage(s, rng) if rng.random() < recipe.noise else s for s in (first, second))
-    return first, second
+def _roughen(span: str, recipe: ScorerRecipe, rng: random.Random) -> str:
+    if rng.random() < recipe.random_cuts:
+        span = cut_at_random(span, rng)
+    return damage(span, rng) if rng.random() < recipe.noise else span

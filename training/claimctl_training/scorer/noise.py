@@ -2,6 +2,15 @@
 
 import random
 
+_WORDS_IN_A_CUT = (4, 24)
+
+
+def cut_at_random(span: str, rng: random.Random) -> str:
+    """Return a run of the span's words that starts and ends anywhere."""
+    words, length = span.split(), rng.randint(*_WORDS_IN_A_CUT)
+    start = rng.randint(0, max(len(words) - length, 0))
+    return " ".join(words[start : start + length])
+
 
 def damage(span: str, rng: random.Random) -> str:
     words = span.split()

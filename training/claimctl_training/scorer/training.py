@@ -37,6 +37,7 @@ from claimctl_training.scorer.batches import (
 from claimctl_training.scorer.calibration import calibrate
 from claimctl_training.scorer.draws import draw_examples, left_out_of_pairs
 from claimctl_training.scorer.forward import PairBatch, classify, log_odds
+from claimctl_training.scorer.topics import TopicLoss
 
 _FOR_CALIBRATION = 0.1
 _DEV_PAIRS = 600
@@ -53,6 +54,19 @@ class PairLoss(nn.Module):
     def forward(self, batch: LabelledBatch) -> Tensor:
         odds = classify(self.model, PairBatch.of(batch.pairs))
         return nn.functional.binary_cross_entropy_with_logits(odds, batch.labels.to(odds.device))
+
+
+class PairAndTopicLoss(PairLoss):
+    """The pair loss, with the gradient of the topic loss added for the word embeddings."""
+
+    def __init__(self, model: PreTrainedModel, topics: TopicLoss, weight: float) -> None:
+        super().__init__(model)
+        self._topics, self._weight = topics, weight
+
+    def forward(self, batch: LabelledBatch) -> Tensor:
+        topic: Tensor = self._topics(self.model.get_input_embeddings().weight)
+        # Its value is left out, so that the loss reported stays comparable with the dev loss.
+        return super().forward(batch) + self._weight * (topic - topic.detach())
 
 
 @first_rank_locks_out
@@ -89,16 +103,22 @@ def train_scorer(
             judge = partial(left_out_of_pairs, is_spared=is_spared)
             run.census = take_census(corpus.patents(seed=recipe.seed), judge)
 
+        def patents(seed: int) -> Iterator[Patent]:
+            return (patent for patent in corpus.patents(seed=seed) if not is_spared(patent))
+
         def epoch(number: int) -> Iterator[LabelledBatch]:
-            seed = recipe.seed + number
-            patents = (patent for patent in corpus.patents(seed=seed) if not is_spared(patent))
-            drawn = build_examples(patents, seed, per_patent=recipe.pairs_per_patent, lenient=True)
+            seed, each = recipe.seed + number, recipe.pairs_per_patent
+            drawn = build_examples(patents(seed), seed, per_patent=each, lenient=True)
             return training_batches(drawn, encoder, recipe, random.Random(seed))
 
         torch.manual_seed(recipe.seed)
         tuning = Tuning(source, "scorer", recipe, accelerator.device)
         measure = partial(dev_figures, tuning.model, pairs[:_DEV_PAIRS], labels[:_DEV_PAIRS])
-        task = Task(PairLoss(tuning.model), epoch)
+        loss = PairLoss(tuning.model)
+        if recipe.topic_weight:
+            topics = TopicLoss(patents(recipe.seed), tokenizer)
+            loss = PairAndTopicLoss(tuning.model, topics, recipe.topic_weight)
+        task = Task(loss, epoch)
         progress = fine_tune(task, tuning, measure, recipe, run, accelerator, save_every, watch)
     if accelerator.is_main_process:
         delta = tuning.delta()
