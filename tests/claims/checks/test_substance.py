@@ -225,6 +225,10 @@ def test_the_steps_of_a_method_are_read(rule, limitation):
         "2. The gel of claim 1, wherein the phenol compound is phenol.",
         PUMP + "wherein the controller takes its power from a cell instead of the motor.",
         PUMP + "wherein, with no motor running, the vanes are at rest.",
+        PUMP + "wherein a sum of a gap and the motor is longer than the drive shaft.",
+        PUMP + "wherein the drive shaft is coupled to the shaft.",
+        "1. A gel with a cap and a rim, wherein the cap is greater than or equal to the rim.\n"
+        "2. The gel of claim 1, wherein the cap is greater than the rim.",
         PUMP + "wherein the drive shaft is secured to the motor.",
         PUMP + "wherein the housing has a shape of a hexagon.",
         PUMP + "wherein the motor comprises 10% by weight of the pump.",

@@ -14,13 +14,14 @@ _CONDITION = re.compile(
     r"(?:position|state|mode),?\s+wherein|(?<=[A-Za-z]\s)(?<!claim\s)(?<!claims\s)"
     r"(?:where|in\s+which)|at\s+which|(?:determin|detect|indicat)\w+\s+that|"
     r"case|event|condition\s+that|based\s+on(?=[^,;]{1,60}\bbeing)|"
+    r"(?:(?<=wherein\s)|(?<=and\s)|(?<=,\s))in\s+(?:an?|the|said)(?:\s[\w-]+){1,4}(?=,)|"
     r"either|optionally|(?<!is\s)(?<!are\s)optional|"
     r"selectively|alternat\w+|preferably|initially|temporarily|may|can|"
     r"(?:one|more|any)\s+of(?!\s+(?:the\s+preceding\s+)?claims)|selected\s+from|group\s+consisting|"
     r"(?:in|at|to|between|for)\s+(?:an?|the|said)\s+(?:[\w-]+\s+){1,3}?"
     r"(?:position|state|mode|configuration|orientation|condition|phase|period|"
     r"time(?<!same time))s?|"
-    r"(?P<or>(?<!one\s)(?<!two\s)or\b(?!\s+(?:more|equal|claim|[0-9]+\s*,))))\b"
+    r"(?P<or>(?<!one\s)(?<!two\s)or\b(?!\s+(?:more|claim|[0-9]+\s*,))))\b"
 )
 
 

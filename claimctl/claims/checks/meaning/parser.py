@@ -42,6 +42,7 @@ _DIMENSIONS |= {"high": "height", "tall": "height", "weigh": "weight"}
 _AMOUNTS = lexicon.word_set("amount content concentration proportion percentage")
 _LACKING = re.compile(r"([a-z]{3,}?)-?(?:less|free)")
 _LONGEST_LINK = 12
+_LONGEST_SUBJECT = 60
 
 
 @lru_cache(maxsize=2048)
@@ -183,6 +184,8 @@ class _Walk:
             term = self.state(subject, read_relation(said, True), term, sure)
         elif self.link and previous and previous.object and not (said or opens_clause):
             term = self.state(previous.subject, previous.relation, term, False, listed=True)
+        elif following.text == "is" and self.is_subject_unfinished(term):
+            pass  # In `a sum of the height and the width is small`, the width is no subject.
         elif not self.link and self.latest and self.latest.article == STEP:
             term = self.state(self.latest, Relation("acts on"), term, True)
         elif said[:1] == ("there",) and self.meaning.subject:
@@ -206,6 +209,14 @@ class _Walk:
         if not (denied or may_be_none or self.conditions.is_optional(term.start, term.end)):
             self.meaning.required += filter(None, (term, term.owner))
         self.latest, self.link, self.pending = term, [], None
+
+    def is_subject_unfinished(self, term: Term) -> bool:
+        """Return whether a term after `and` comes before the verb of the clause's subject."""
+        if not self.subject or self.subject is self.meaning.subject or self.subject.article == STEP:
+            return False
+        first, last = self.place_of(self.subject.start), self.place_of(term.start)
+        joined = [word.text for word in self.link] == ["and"] and last - first < _LONGEST_SUBJECT
+        return joined and not any(map(is_finite, self.words[first:last]))
 
     def state(
         self, subject: Term, relation: Relation, term: Term, sure: bool, listed: bool = False

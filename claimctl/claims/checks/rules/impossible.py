@@ -8,7 +8,7 @@ from claimctl.claims.checks.context import ClaimContext
 from claimctl.claims.checks.findings import Family, Fault, Rule, Severity, error_if
 from claimctl.claims.checks.meaning import conflicts
 from claimctl.claims.checks.meaning.quantities import Quantity
-from claimctl.claims.checks.meaning.relations import EQUALS, HAS, IS
+from claimctl.claims.checks.meaning.relations import EQUALS, HAS, INSTEAD, IS
 from claimctl.claims.checks.meaning.units import measures
 from claimctl.claims.checks.meaning.values import Measure, Proposition, Term
 from claimctl.claims.checks.rules.definition import rule
@@ -210,8 +210,9 @@ def self_contradiction(claim: ClaimContext) -> Iterator[Fault]:
             continue
         if proposition.subject.article == "" and proposition.object:
             continue  # `memory on the chip and memory that is not on the chip`
-        if claim.text.endswith("optional", 0, proposition.end):
-            continue  # A claim may list an element, and then say that it is optional.
+        optional = claim.text.endswith("optional", 0, proposition.end)
+        if optional or proposition.relation.name == INSTEAD:
+            continue  # A claim may name a thing, and then make it optional or use another instead.
         found = (
             *conflicts.contradictions(proposition, index, own),
             *conflicts.requirements(proposition, claim.meaning.subject, index, own),
@@ -230,7 +231,10 @@ def _is_earlier(
 
 
 def _points_back(term: Term | None) -> bool:
-    return bool(term and (term.definite or _points_back(term.owner)))
+    """Return whether a term is like `the lid` or `a width of the lid`."""
+    if term and term.owner and term.owner.start > term.start:
+        return term.definite or _points_back(term.owner)
+    return bool(term and (term.definite or term.article == "its"))
 
 
 def _clause(claim: ClaimContext, quantity: Quantity) -> str:
@@ -307,7 +311,9 @@ def _relates_to_itself(claim: ClaimContext, proposition: Proposition) -> bool:
     known = subject.definite or (subject.owner and subject.owner.definite)
     if not (known and claim.states_plainly(proposition)) or " and " in link or "," in link:
         return False
-    if _RUNS_ON.match(link):
+    # In `the external device is connected to the device`, the short name is another's.
+    written = {len(claim.text[each.start : each.end].split()) for each in (subject, term)}
+    if _RUNS_ON.match(link) or (len(written) > 1 and not (subject.owner or term.owner)):
         return False
     # In `the database stores records in the database`, it is the records that are in it.
     if len(relation.name.split()) > _LONGEST_RELATION or link.startswith(" to "):
