@@ -212,6 +212,7 @@ def test_the_steps_of_a_method_are_read(rule, limitation):
         PUMP + "wherein the motor leaks 10⁻⁴ to 10⁻² g.",
         BREWING + "further comprising cooling the wort from 90 °C to 20 °C.",
         BREWING + "further comprising boiling the wort at a temperature of 100 °C.",
+        BREWING + "further comprising not heating, by a coil, any wort.",
         BREWING + "wherein the temperature is 150 °F.",
         BREWING + "wherein the method does not include heating the yeast.",
         "1. A kit comprising a cup or a jug.\n2. The kit of claim 1, comprising the cup.",

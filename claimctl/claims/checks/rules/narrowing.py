@@ -1,12 +1,10 @@
 """The rules that a dependent claim keeps all that its parents require, and adds something."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 
-from claimctl.claims.checks import lexicon
+from claimctl.claims.checks import lexicon, ranges
 from claimctl.claims.checks.context import ClaimContext
 from claimctl.claims.checks.findings import Family, Fault, Rule, Severity, error_if, opening_words
 from claimctl.claims.checks.meaning import conflicts
@@ -32,12 +30,9 @@ _COUNTS = lexicon.NUMERALS - {"one"}
 _LONGEST_TRUISM = 60
 _MOST_PARENTS = 30
 _NARROW_WORDS = lexicon.word_set("only essentially secured fixed fastened mounted affixed")
-_MEASURED_AS = lexicon.word_set("between difference ratio sum minus relative compared")
-"""After a name, these words make its value that of something else: `the angle between`."""
 _MAIN_CLAUSE = re.compile(r"(?:\bwhere(?:in|by)|\b(?:in|such|so)\sthat|\sand|;),?\s+(?:there\s)?\Z")
 _CLAUSE_END = re.compile(r"\s*(?:[,;.]|\Z|(?:and|n?or|but|entirely|altogether|at\sall)\b)")
 _LONGEST_LEAD = 25
-_RELATIVE_VALUE = re.compile(r"\s+(?:[a-z]+er|more|less)\s+than\b|\s+(?:above|below)\s+the\b")
 _ADDING = re.compile(r"\b(?:further|also|additionally)\s")
 
 
@@ -74,7 +69,7 @@ def adds_nothing(claim: ClaimContext) -> Iterator[Fault]:
         return
     if len(own) > _LONGEST_TRUISM or not all(_is_known(claim, s) for s in meaning.propositions):
         return
-    if not all(_repeats_a_range(claim, measure) for measure in meaning.measures):
+    if not all(ranges.repeats_a_range(claim, measure) for measure in meaning.measures):
         return
     if _has_a_new_detail(claim, body):
         return
@@ -103,6 +98,8 @@ def removes_limitation(claim: ClaimContext) -> Iterator[Fault]:
         term = conflicts.removed_term(proposition)
         if not (term and _is_main_clause(claim, proposition)):
             continue
+        if claim.text.endswith("comprising not ", 0, term.start):
+            continue  # This adds a step of refraining.
         index = claim.set.meanings(claim.ancestors)
         found = conflicts.requirements(proposition, claim.meaning.subject, index, claim.ancestors)
         if required := next(found, None):
@@ -148,18 +145,18 @@ def range_outside_parent(claim: ClaimContext) -> Iterator[Fault]:
     """
     for measure in claim.meaning.measures if claim.ancestors else ():
         ours = measure.quantity
-        if not _is_plain_measure(claim, measure):
+        if not ranges.is_plain_measure(claim, measure):
             continue
-        ranges: dict[int, list[tuple[Measure, Quantity]]] = {}
-        for place, other, theirs in _parents_ranges(claim, measure):
-            ranges.setdefault(place, []).append((other, theirs))
-        for place, given in ranges.items():
+        by_parent: dict[int, list[tuple[Measure, Quantity]]] = {}
+        for place, other, theirs in ranges.parents_ranges(claim, measure):
+            by_parent.setdefault(place, []).append((other, theirs))
+        for place, given in by_parent.items():
             if ours.high < 0 and "absolute value" in claim.set.tree[place].claim.text:
                 continue
             # A single value is too often one of several, or a limit in words that we do not know.
             if not measure.term.definite and any(theirs.low == theirs.high for _, theirs in given):
                 continue
-            if all(other.firm and _goes_beyond(ours, theirs) for other, theirs in given):
+            if all(other.firm and ranges.goes_beyond(ours, theirs) for other, theirs in given):
                 other, theirs = given[0]
                 apart = ours.low > theirs.high or ours.high < theirs.low
                 sure = apart and theirs.low < theirs.high and measure.term.key == other.term.key
@@ -206,8 +203,8 @@ def _is_main_clause(claim: ClaimContext, proposition: Proposition) -> bool:
     if start < claim.body_start:
         start = proposition.start
     lead = claim.text[claim.body_start : start]
-    is_first = len(lead) <= _LONGEST_LEAD and not lead.endswith(" not ")
-    opens = is_first or (start == proposition.subject.start and _MAIN_CLAUSE.search(lead[-30:]))
+    is_own = start == proposition.subject.start
+    opens = len(lead) <= _LONGEST_LEAD or (is_own and _MAIN_CLAUSE.search(lead[-30:]))
     is_step = proposition.object and proposition.object.article == STEP  # Its object follows it.
     return bool(opens and (is_step or _CLAUSE_END.match(claim.text, proposition.end)))
 
@@ -286,48 +283,6 @@ def _is_required(claim: ClaimContext, term: Term) -> bool:
     )
 
 
-def _is_plain_measure(claim: ClaimContext, measure: Measure) -> bool:
-    """Return whether a value is surely that of a thing which a parent may have measured."""
-    term, owner = measure.term, measure.term.owner
-    if not measure.firm or measure.verb == "to" or term.noun == "range":
-        return False
-    if not measure.quantity.unit and (measure.verb or term.noun not in lexicon.INHERENT):
-        return False
-    # `a solution having a pH of 7` is another solution than the parent's.
-    return not (owner and owner.article == "a" and owner.start >= claim.body_start > 0)
-
-
-def _repeats_a_range(claim: ClaimContext, measure: Measure) -> bool:
-    ours = measure.quantity
-    return any(
-        other.firm and replace(theirs, start=ours.start, end=ours.end) == ours
-        for _, other, theirs in _parents_ranges(claim, measure)
-    )
-
-
-def _parents_ranges(
-    claim: ClaimContext, measure: Measure
-) -> Iterator[tuple[int, Measure, Quantity]]:
-    """Yield the ancestors' measures of the same thing, each with its range in the same unit."""
-    index = claim.set.meanings(claim.ancestors)
-    for place, other in index.measures.find(measure.term.name, claim.ancestors):
-        ours, earlier = _basis(claim, measure), _basis(claim.set.claims[place], other)
-        if (
-            (ours == earlier or (measure.term.definite and not ours))
-            and _measure_alike(measure, other)
-            and (theirs := other.quantity.in_unit(measure.quantity.unit))
-        ):
-            yield place, other, theirs
-
-
-def _basis(claim: ClaimContext, measure: Measure) -> set[str]:
-    """Return the words that say what a value is taken between or against, if any do."""
-    words = set(claim.text[measure.term.start : measure.quantity.start].split())
-    if _RELATIVE_VALUE.match(claim.text, measure.quantity.end):
-        return {"than"}
-    return words - lexicon.FUNCTION_WORDS if words & _MEASURED_AS else set()
-
-
 def _counted_alike(proposition: Proposition, other: Proposition) -> bool:
     terms = (
         each for each in (proposition.subject, proposition.object, other.subject, other.object)
@@ -335,18 +290,3 @@ def _counted_alike(proposition: Proposition, other: Proposition) -> bool:
     shapes = [(term.key, term.several, term.count) for term in terms if term]
     half = len(shapes) // 2
     return set(shapes[:half]) == set(shapes[half:])
-
-
-def _measure_alike(ours: Measure, theirs: Measure) -> bool:
-    if ours.verb != theirs.verb:
-        return False
-    if ours.term.owner and theirs.term.owner:
-        return ours.term.owner.key == theirs.term.owner.key
-    points_back = ours.term.article in ("the", "") and not ours.term.owner
-    return points_back or ours.term.definite or ours.term.key == theirs.term.key
-
-
-def _goes_beyond(ours: Quantity, theirs: Quantity) -> bool:
-    """An open end goes nowhere: `at least 3` under `1 to 5` means from 3 to 5."""
-    ends = [value for value in (ours.low, ours.high) if math.isfinite(value)]
-    return theirs.low <= theirs.high and any(not theirs.low <= end <= theirs.high for end in ends)
