@@ -40,7 +40,9 @@ Give your reason in one sentence. Then end with a line "Score: N", with N from 1
 _LONGEST_TEXT = 24_000
 _TAGS = re.compile(r"</?(?:context|output)>", re.I)
 _NUMBER = r"(\d+(?:\.\d+)?)(?: ?(?:/|out of) ?(\d+))?"
-_LABELLED = re.compile(rf"(?:score|rating)\W{{1,8}}(?:is |of )?{_NUMBER}", re.I)
+_SCALE = r"\W{1,4}(?:1 ?(?:[-–]|to) ?|out of )10\)"
+_LABELLED = re.compile(rf"(?:score|rating)(?:{_SCALE})?+\W{{1,8}}(?:is |of )?{_NUMBER}", re.I)
+_SECOND_NUMBER = re.compile(r"(?:[-–,]| to | or )\d")
 _BARE = re.compile(rf"\W*{_NUMBER}\W*")
 
 
@@ -82,9 +84,9 @@ class LlmJudge:
 
 
 def score_in(answer: str) -> float | None:
-    """Find the answer's last score. One that is missing, or off the scale, is never guessed."""
+    """Find the answer's last score. One that is missing, a range or off the scale is no score."""
     found = last(_LABELLED.finditer(answer), _BARE.fullmatch(answer))
-    if not found or found[2] not in (None, str(BEST)):
+    if not found or found[2] not in (None, str(BEST)) or _SECOND_NUMBER.match(answer, found.end()):
         return None
     score = float(found[1])
     return score if WORST <= score <= BEST else None
