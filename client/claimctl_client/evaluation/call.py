@@ -69,6 +69,10 @@ def evaluate(
 
 
 def _for_each(name: str, values: Iterable[object] | None, count: int) -> list[object]:
+    if isinstance(values, Mapping):
+        raise InputError(
+            f"give the values of {name} as a list in the outputs' order, not a mapping"
+        )
     listed = [values] * count if values is None or isinstance(values, str) else list(values)
     if len(listed) != count:
         raise InputError(f"there are {count:,} outputs but {len(listed):,} values of {name}")

@@ -112,21 +112,17 @@ def test_python_gives_the_same_figures(found, in_process):
         claimctl_client.evaluate(["A pot.", "A hoe."], ["Pots"], models=in_process)
 
 
+def test_python_does_not_take_the_keys_of_a_mapping_for_contexts():
+    with pytest.raises(InputError, match="values of context as a list"):
+        claimctl_client.evaluate(["A pot."], {"US1": "Pots"})
+
+
 def test_a_run_cut_short_resumes_to_the_same_answer(found, run, server, tmp_path):
     journal = (run / "outputs.jsonl").read_bytes()
     (tmp_path / "run.json").write_bytes((run / "run.json").read_bytes())
     (tmp_path / "outputs.jsonl").write_bytes(b"".join(journal.splitlines(True)[:8])[:-40])
-    again = (
-        "evaluate",
-        "--url",
-        server.url,
-        "--from",
-        EXAMPLE,
-        "--by",
-        "system",
-        "--out",
-        tmp_path,
-    )
+    again = ["evaluate", "--url", server.url, "--from", EXAMPLE, "--by", "system"]
+    again += ["--out", tmp_path]
     assert "resuming: 7 of 36 outputs" in claimctl(*again).stderr
     for name in ("outputs.jsonl", "results.json", "report.html"):
         assert (tmp_path / name).read_bytes() == (run / name).read_bytes()
