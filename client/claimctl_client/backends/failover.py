@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from claimctl.errors import (
@@ -77,13 +78,13 @@ class Failover(Generic[Description]):
     ) -> Generator[Any, None, None]:
         """Retry only until the first answer, since what was shown cannot be taken back."""
 
-        def begin(channel: Channel) -> tuple[Any, Generator[Any, None, None]]:
+        def begin(channel: Channel) -> tuple[list[Any], Generator[Any, None, None]]:
             documents = channel.stream(model, inputs, deadline)
-            return next(documents), documents
+            return list(islice(documents, 1)), documents
 
         first, rest = self._retry(begin, deadline)
         with closing(rest):
-            yield first
+            yield from first
             yield from rest
 
     def close(self) -> None:
