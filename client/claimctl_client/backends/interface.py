@@ -51,6 +51,9 @@ class Backend:
     seconds. A subclass carries out the requests that these calls make up.
     """
 
+    servers = 1
+    """This many servers share the work."""
+
     def describe(self) -> ServedModels:
         raise NotImplementedError
 
@@ -78,8 +81,7 @@ class Backend:
         self, pairs: Iterable[tuple[str, str]], *, deadline: float | None = None
     ) -> list[PairScore]:
         """Score any number of pairs, in several requests if need be, each with the deadline."""
-        listed = list(map(_checked_pair, pairs))
-        parts = chunked(listed, _pairs_that_fit(listed, self._limits)) if listed else ()
+        parts = self._requests_of(list(map(_checked_pair, pairs)))
         return [score for part in parts for score in self._score(part, deadline)]
 
     def fluency(self, claims: Iterable[str], *, deadline: float | None = None) -> list[float]:
@@ -94,8 +96,7 @@ class Backend:
     ) -> list[float]:
         """For each context and limitation, return the probability that the two belong together."""
         listed = [model_input(keywords([a]), b) for a, b in map(_checked_pair, pairs)]
-        parts = chunked(listed, _pairs_that_fit(listed, self._limits)) if listed else ()
-        return [value for part in parts for value in self._fit(part, deadline)]
+        return [value for part in self._requests_of(listed) for value in self._fit(part, deadline)]
 
     def stream(
         self, sampling: Sampling, *, index: int = 0, deadline: float | None = None
@@ -128,9 +129,17 @@ class Backend:
     def _served(self) -> ServedModels:
         return self.describe()
 
-    @cached_property
+    @property
     def _limits(self) -> Limits:
         return self._served.limits
+
+    def _requests_of(self, pairs: Pairs) -> Iterable[Pairs]:
+        """Cut pairs into parts that each fit in a request, at four bytes a character."""
+        if not pairs:
+            return ()
+        longest = 4 * max(len(first) + len(second) for first, second in pairs) + 512
+        fitting = max(self._limits.request_megabytes * 2**20 // longest, 1)
+        return chunked(pairs, min(self._limits.pairs_per_request, fitting))
 
     def _write(self, asked: GenerationRequest) -> list[GeneratedClaim]:
         raise NotImplementedError
@@ -149,12 +158,6 @@ class Backend:
 
     def _complete(self, asked: CompletionRequest) -> list[Suggestion]:
         raise NotImplementedError
-
-
-def _pairs_that_fit(pairs: Pairs, limits: Limits) -> int:
-    """Return how many of the longest pair fit in a request, at four bytes a character."""
-    longest = 4 * max(len(first) + len(second) for first, second in pairs) + 512
-    return min(limits.pairs_per_request, max(limits.request_megabytes * 2**20 // longest, 1))
 
 
 def _checked_pair(pair: Iterable[object]) -> tuple[str, str]:

@@ -14,6 +14,7 @@ class Replicas(RemoteBackend):
         channels = [client.channel for client in clients]
         failover = Failover(channels, lambda channel: RemoteBackend(channel).describe(), _identity)
         super().__init__(failover)
+        self.servers = len({client.url for client in clients})
         self.unreachable = failover.unreachable
         described = list(failover.descriptions.values())
         limits = [asdict(models.limits) for models in described]

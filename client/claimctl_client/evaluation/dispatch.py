@@ -30,11 +30,9 @@ _Result = TypeVar("_Result")
 class Dispatcher:
     """A backend's calls, sized to its limits and counted in the client's metrics."""
 
-    def __init__(
-        self, backend: Backend, servers: int = 1, metrics: ClientMetrics | None = None
-    ) -> None:
+    def __init__(self, backend: Backend, metrics: ClientMetrics | None = None) -> None:
         self.served = backend.describe()
-        self.servers = servers
+        self.servers = backend.servers
         self._backend = backend
         self._metrics = metrics or ClientMetrics("evaluate")
 

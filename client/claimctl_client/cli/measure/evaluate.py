@@ -10,11 +10,10 @@ import typer
 from claimctl.claims.spans import Breaks
 from claimctl.errors import InputError
 from claimctl_client.cli import options
-from claimctl_client.cli.options import MetricsPort
 from claimctl_client.cli.output import progress
 from claimctl_client.metrics import client_metrics
 
-_GENERATING, _READING, _MODELS = "Generating claims", "Reading claims", "Models"
+_GENERATING, _READING = "Generating claims", "Reading claims"
 _JUDGING, _ENDPOINT = "Judging outputs in their context", "Drawing from another server"
 
 
@@ -106,14 +105,12 @@ def evaluate(
     concurrency: Annotated[
         int | None, _option(_ENDPOINT, "N", "Requests at once. Default: 4.")
     ] = None,
-    generator: Annotated[
-        str | None, _option(_MODELS, "CHECKPOINT", "Export and use this generator.")
-    ] = None,
+    generator: options.Generator = None,
     scorer: options.Scorer = None,
     urls: options.Urls = None,
     repository: options.Repository = None,
     in_process: options.InProcess = False,
-    metrics_port: MetricsPort = None,
+    metrics_port: options.MetricsPort = None,
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
@@ -140,8 +137,7 @@ def evaluate(
             urls, repository, in_process=in_process, generator=generator, scorer=scorer
         )
         with client_metrics("evaluate", metrics_port) as metrics, models as backend:
-            dispatcher = Dispatcher(backend, len(set(urls or ())) or 1, metrics)
-            found = pipeline.evaluate(dispatcher, plan, out, progress=progress)
+            found = pipeline.evaluate(Dispatcher(backend, metrics), plan, out, progress=progress)
     if as_json:
         sys.stdout.writelines(found.json_text(run=str(found.run.folder)))
     else:

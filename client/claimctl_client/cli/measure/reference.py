@@ -36,11 +36,11 @@ def reference(
 
     if REFERENCE.holds(out):
         load_reference(out)  # Another program's file of that name is refused, not replaced.
-    real = reference_claims(read_patents(files, column=column), name_of(*files), breaks)
+    patents = read_patents(files, column=column, descriptions=False)
+    real = reference_claims(patents, name_of(*files), breaks)
     out.mkdir(parents=True, exist_ok=True)
     with connect(urls, repository, in_process=in_process, scorer=scorer) as backend:
-        dispatcher = Dispatcher(backend, len(set(urls or ())) or 1)
-        measured = measure_reference(dispatcher, real, progress)
+        measured = measure_reference(Dispatcher(backend), real, progress)
     measured.save(out)
     notice(f"Saved {out / REFERENCE.filename}; give it to `evaluate --reference`.")
     if as_json:

@@ -50,7 +50,7 @@ def score(
     patents = read_patents(files or (), column=column, descriptions=False)
     given = ClaimsSource(source, select_claims(patents, source, breaks=breaks)) if files else None
     with connect(urls, repository, in_process=in_process) as backend:
-        dispatcher = Dispatcher(backend, len(set(urls or ())) or 1)
+        dispatcher = Dispatcher(backend)
         if given:
             _score_claims(dispatcher, given, as_json)
         else:
