@@ -41,15 +41,8 @@ def fetch_program() -> Path:
     program = home() / "tools" / "perf_analyzer-2.51.0"
     if not program.is_file():
         with tempfile.TemporaryDirectory() as folder, atomic_file(program) as staged:
-            download = [
-                "download",
-                "--quiet",
-                "--no-deps",
-                "--dest",
-                folder,
-                "tritonclient==2.51.0",
-            ]
-            subprocess.run([sys.executable, "-m", "pip", *download], check=True)
+            pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+            subprocess.run([*pip, "--dest", folder, "tritonclient==2.51.0"], check=True)
             with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
                 staged.write_bytes(wheel.read("tritonclient-2.51.0.data/data/bin/perf_analyzer"))
             staged.chmod(0o755)

@@ -15,6 +15,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from statistics import fmean
 
+from benchmarks.junk import numbered
 from claimctl import renumber
 from claimctl.claims.patent import Patent
 from claimctl.corpus import read_patents
@@ -63,10 +64,6 @@ class Task:
     context: Write = lambda case: ""
     gold: Write = lambda case: ""
     asked: str | None = None
-
-
-def numbered(claims: Iterable[str]) -> str:
-    return "\n".join(f"{number}. {text}" for number, text in enumerate(claims, start=1))
 
 
 def with_body(claim: str, body: str) -> str:

@@ -28,12 +28,12 @@ def summary(sets: Sequence[CheckedSet]) -> str:
     """Return a line such as `1 error and 2 warnings in 9 claims`."""
     found = Counter(finding.severity for each in sets for finding in each.findings)
     *counts, last = (
-        _count(found[severity], severity)
+        counted(found[severity], severity)
         for severity in Severity
         if found[severity] or severity is not Severity.NOTE
     )
     claims = sum(len(each.patent.claims) for each in sets)
-    return f"{', '.join(counts)} and {last} in {_count(claims, 'claim')}"
+    return f"{', '.join(counts)} and {last} in {counted(claims, 'claim')}"
 
 
 def pieces(text: str, findings: Iterable[Finding]) -> Iterator[tuple[int, str, list[Finding]]]:
@@ -51,19 +51,20 @@ def pieces(text: str, findings: Iterable[Finding]) -> Iterator[tuple[int, str, l
 
 def suggestions(finding: Finding, text: str) -> str:
     """Return the finding's fixes in words: `Write “a spout”, or “the lid”.`"""
-    wordings = dict.fromkeys(_after_fix(fix, finding, text) for fix in finding.mends)
+    wordings = dict.fromkeys(before_and_after(fix, finding, text)[1] for fix in finding.mends)
     quoted = [f"“{words}”" for words in wordings if words]
     return f"Write {', or '.join(quoted)}." if quoted else "Delete it." * bool(wordings)
 
 
-def _after_fix(fix: Fix, finding: Finding, text: str) -> str:
-    """Return the finding's words after the fix or, for an edit elsewhere, the edit's own words."""
+def before_and_after(fix: Fix, finding: Finding, text: str) -> tuple[str, str]:
+    """Return the finding's words before and after a fix or, for an edit elsewhere, the edit's."""
     if fix.start <= finding.end and finding.start <= fix.end:
         start, end = min(finding.start, fix.start), max(finding.end, fix.end)
     else:
         start, end = text.rfind(" ", 0, max(fix.start - 1, 0)) + 1, fix.end
-    return " ".join((text[start : fix.start] + fix.text + text[fix.end : end]).split())
+    after = text[start : fix.start] + fix.text + text[fix.end : end]
+    return text[start:end].strip(), " ".join(after.split())
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -23,6 +23,15 @@ BreaksOption = Annotated[
         "--breaks", help="Keep newlines as span ends, infer the ends, or decide by claim."
     ),
 ]
+Files = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="FILE...", help="Patent files in any format, archives, folders, or - for stdin."
+    ),
+]
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Stop at a damaged record instead of skipping it.")
+]
 Column = Annotated[
     str | None, typer.Option(help="The claim-text column of a table, where it is ambiguous.")
 ]

@@ -14,6 +14,7 @@ from claimctl.claims.typography import PICTURE
 from claimctl.drafting.listing import Listing, ListingEntry
 from claimctl.drafting.renumbering import update_reference
 from claimctl.drafting.tracking import StaleReference
+from claimctl_client.check_report.results import before_and_after
 from claimctl_client.page.offsets import Offsets
 
 Json = dict[str, Any]
@@ -120,12 +121,8 @@ def _warning(entry: ListingEntry, rule: str, message: str, *fixes: Json) -> Json
 
 def _label(fix: Fix, finding: Finding, text: str) -> str:
     """Return a fix's button label, which shows the words as they will read after it."""
-    if fix.start <= finding.end and finding.start <= fix.end:
-        start, end = min(finding.start, fix.start), max(finding.end, fix.end)
-    else:
-        start, end = text.rfind(" ", 0, max(fix.start - 1, 0)) + 1, fix.end
-    words = (text[start : fix.start] + fix.text + text[fix.end : end]).split()
-    return f"Write “{' '.join(words)}”" if words else f"Remove “{text[start:end].strip()}”"
+    before, after = before_and_after(fix, finding, text)
+    return f"Write “{after}”" if after else f"Remove “{before}”"
 
 
 def _finding_key(rule: str, entry: ListingEntry, start: int, end: int) -> str:

@@ -19,6 +19,7 @@ from claimctl.drafting.amendments import CLEAN_COPY, lacks_clean_copy_label
 from claimctl.drafting.listing import locate_spans, parse_draft, read_listing
 from claimctl.drafting.saved import Words
 from claimctl.drafting.tracking import can_be_baseline, follow, read_baseline
+from claimctl_client.check_report.results import counted
 from claimctl_client.page.findings import (
     NUMBERING,
     Json,
@@ -74,16 +75,16 @@ def review(
 def _counts(patent: Patent, settings: CheckSettings) -> Json:
     """Return the claim counts in words, and the extra `fees` that they bring, if any."""
     counts = count_claims(patent, settings.office)
-    brief = f"{_claims(counts.total)}, {counts.independent:,} independent"
-    excess = [f"{_claims(n)} ({name.replace('_', ' ')})" for name, n in counts.excess.items() if n]
+    brief = f"{counted(counts.total, 'claim')}, {counts.independent:,} independent"
+    excess = [
+        f"{counted(n, 'claim')} ({name.replace('_', ' ')})"
+        for name, n in counts.excess.items()
+        if n
+    ]
     fees = f"Extra fees are due for {' and '.join(excess)}." if excess else ""
     if excess and counts.for_fees != counts.total:
         fees += f" Multiple dependence makes the claims count as {counts.for_fees:,}."
     return {"brief": brief if counts.total else "", "fees": fees}
-
-
-def _claims(count: int) -> str:
-    return f"{count:,} claim{'s' * (count != 1)}"
 
 
 def _claim(node: ClaimNode, extent: Extent, offsets: Offsets) -> Json:

@@ -36,16 +36,20 @@ def test_complete_refuses_bad_input(arguments, reason):
     assert reason in result.stderr
 
 
+def ask(url, call, **request):
+    headers = {"Content-Type": "application/json"}
+    asked = urllib.request.Request(f"{url}api/{call}", json.dumps(request).encode(), headers)
+    with urllib.request.urlopen(asked) as response:
+        return json.load(response)
+
+
 def test_ui_prints_its_address_serves_and_stops_cleanly(server):
     command = [CLAIMCTL, "ui", "--port", "0", "--no-browser", "--json", "--url", server.url]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             url = json.loads(process.stdout.readline())["url"]
-            body = json.dumps({"draft": DRAFT, "temperature": 1, "seed": 0}).encode()
-            headers = {"Content-Type": "application/json"}
-            request = urllib.request.Request(url + "api/suggestions", body, headers)
-            with urllib.request.urlopen(request) as response:
-                assert json.load(response)["list"][0]["text"].startswith("dle")
+            suggested = ask(url, "suggestions", draft=DRAFT, temperature=1, seed=0)
+            assert suggested["list"][0]["text"].startswith("dle")
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 0
         finally:
@@ -53,33 +57,21 @@ def test_ui_prints_its_address_serves_and_stops_cleanly(server):
 
 
 def test_ui_starts_from_a_description_and_names_the_endpoint(server, scripted, tmp_path):
-    def ask(call, **request):
-        headers = {"Content-Type": "application/json"}
-        asked = urllib.request.Request(f"{url}api/{call}", json.dumps(request).encode(), headers)
-        with urllib.request.urlopen(asked) as response:
-            return json.load(response)
-
     (tmp_path / "Feeder.txt").write_text(FEEDER)
     command = [CLAIMCTL, "ui", "--port", "0", "--no-browser", "--url", server.url, "--office", "ep"]
-    command += [
-        "--description",
-        tmp_path / "Feeder.txt",
-        "--endpoint",
-        scripted.url,
-        "--model",
-        "m",
-    ]
+    command += ["--description", tmp_path / "Feeder.txt"]
+    command += ["--endpoint", scripted.url, "--model", "m"]
     environment = os.environ | {"CLAIMCTL_HOME": str(tmp_path)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:
             url = process.stdout.readline().strip()
-            start = ask("start")
-            draft = ask("draft", id=start["first"])
+            start = ask(url, "start")
+            draft = ask(url, "draft", id=start["first"])
             assert (draft["name"], draft["description"], draft["text"]) == ("Feeder", FEEDER, "")
             assert all(
                 each in start["destinations"]["summary"] for each in (server.url, scripted.url)
             )
-            assert ask("review", draft="")["office"] == "EP"
+            assert ask(url, "review", draft="")["office"] == "EP"
             assert scripted.seen == []
         finally:
             process.kill()

@@ -9,8 +9,7 @@ from more_itertools import chunked
 
 from claimctl.claims.patent import Patent
 from claimctl.claims.spans import SPLITTER_VERSION, Breaks, split_claim_sets
-from claimctl_client.cli.models.data import Files, Strict
-from claimctl_client.cli.options import BreaksOption, Column, Encoding, Json
+from claimctl_client.cli.options import BreaksOption, Column, Encoding, Files, Json, Strict
 from claimctl_client.cli.output import notice, print_text
 
 _BATCH = 64

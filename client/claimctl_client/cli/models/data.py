@@ -7,22 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from claimctl_client.cli.models.pairs import pairs
-from claimctl_client.cli.options import Column, Encoding, Json
+from claimctl_client.cli.options import Column, Encoding, Files, Json, Strict
 from claimctl_client.cli.output import notice, print_json, print_table, print_text, progress
 
 app = typer.Typer(no_args_is_help=True, help="Build a corpus from patent files, and inspect it.")
 
 _FILTERS = "Filters"
 
-Files = Annotated[
-    list[Path],
-    typer.Argument(
-        metavar="FILE...", help="Patent files in any format, archives, folders, or - for stdin."
-    ),
-]
-Strict = Annotated[
-    bool, typer.Option("--strict", help="Stop at a damaged record instead of skipping it.")
-]
 Since = Annotated[
     str | None,
     typer.Option(

@@ -42,7 +42,13 @@ def export(
                 "--format transformers writes the generator and the scorer in fp32, and takes no "
                 "--translator, --target or other --precision"
             )
-        _export_transformers(*sources, out, as_json)
+        from claimctl_export.transformers_folders import export_transformers
+
+        manifest = export_transformers(*sources, out)
+        if as_json:
+            print_json(manifest)
+        else:
+            print_text(f"Wrote {out / 'generator'} and {out / 'scorer'}")
         return
 
     from claimctl_export.repository import export_repository, export_translator
@@ -65,15 +71,3 @@ def export(
         rows.append([model, record["precision"], record["fingerprint"], parity])
     print_table(["model", "precision", "fingerprint", "against PyTorch"], rows)
     print_text(f"Wrote {out}")
-
-
-def _export_transformers(
-    generator: str | Path, scorer: str | Path, out: Path, as_json: bool
-) -> None:
-    from claimctl_export.transformers_folders import export_transformers
-
-    manifest = export_transformers(generator, scorer, out)
-    if as_json:
-        print_json(manifest)
-    else:
-        print_text(f"Wrote {out / 'generator'} and {out / 'scorer'}")

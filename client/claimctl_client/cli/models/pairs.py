@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from claimctl.claims.spans import Breaks
-from claimctl_client.cli.options import BreaksOption, Column, Encoding, Json, Seed
+from claimctl_client.cli.options import BreaksOption, Column, Encoding, Json, Seed, Strict
 from claimctl_client.cli.output import notice, print_json, print_table, progress
 
 _COLUMNS = ("patents", "claims", "pairs", "positive", "type_a", "type_b")
@@ -27,9 +27,7 @@ def pairs(
     seed: Seed = 0,
     breaks: BreaksOption = Breaks.AUTO,
     column: Column = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Stop at a damaged record instead of skipping it.")
-    ] = False,
+    strict: Strict = False,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:

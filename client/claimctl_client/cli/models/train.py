@@ -1,8 +1,8 @@
 """`claimctl train`: fine-tune a generator or a scorer."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -190,14 +190,20 @@ def fit(
     _report(out / "checkpoint", done, "pairs", as_json)
 
 
-def _overrides(settings: list[str] | None, **options: Any) -> dict[str, Any]:
-    import tomllib
-
-    overrides = {}
+def read_assignments(settings: list[str] | None) -> Iterator[tuple[str, str]]:
+    """Yield the key and the value of each `--set`."""
     for setting in settings or ():
         key, equals, value = (part.strip() for part in setting.partition("="))
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {setting!r}")
+        yield key, value
+
+
+def _overrides(settings: list[str] | None, **options: Any) -> dict[str, Any]:
+    import tomllib
+
+    overrides = {}
+    for key, value in read_assignments(settings):
         try:
             overrides[key] = tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
@@ -206,23 +212,36 @@ def _overrides(settings: list[str] | None, **options: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def _watching(unit: str) -> Iterator["Watcher"]:
-    """A bar from the first step on, and a line for each twentieth of the budget for logs."""
-    from contextlib import ExitStack
+def training_progress(lines: int) -> Iterator[Callable[[str, float, str], None]]:
+    """Yield a function that takes a stage's name, the share of it that is done, and a line.
 
-    with ExitStack() as stack:
+    A terminal gets a bar for each stage, and a log gets `lines` of the lines, evenly spaced.
+    """
+    with ExitStack() as bars:
         advance, shown = None, 0.0
 
-        def watch(spent: float, now: "Progress") -> None:
+        def show(stage: str, spent: float, line: str) -> None:
             nonlocal advance, shown
-            if not is_first_rank():
-                return
             if sys.stderr.isatty():
-                advance = advance or stack.enter_context(progress("Training", 100))
+                advance = advance or bars.enter_context(progress(stage.capitalize(), 100))
                 advance(100 * (spent - shown))
-            if int(20 * spent) > int(20 * shown):
-                notice(f"{spent:4.0%}  {_summary(now, unit)}")
+            if int(lines * spent) > int(lines * shown):
+                notice(line)
             shown = spent
+            if spent >= 1:
+                bars.close()
+                advance, shown = None, 0.0
+
+        yield show
+
+
+@contextmanager
+def _watching(unit: str) -> Iterator["Watcher"]:
+    with training_progress(lines=20) as show:
+
+        def watch(spent: float, now: "Progress") -> None:
+            if is_first_rank():
+                show("training", spent, f"{spent:4.0%}  {_summary(now, unit)}")
 
         yield watch
 

@@ -1,16 +1,15 @@
 """Options that the `mt` commands share, and the settings and the job that they describe."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from claimctl.errors import InputError
 from claimctl.translation.choices import Granularity, Objective, RecipeName
-from claimctl_client.cli.output import notice, progress
+from claimctl_client.cli.models.train import read_assignments, training_progress
+from claimctl_client.cli.output import notice
 
 if TYPE_CHECKING:
     from claimctl_training.core.folder import Progress
@@ -70,12 +69,7 @@ def choose(
 
     if segmenter and not options.get("granularity"):
         options["granularity"] = Stored.load(segmenter).granularity
-    overrides: dict[str, Any] = {}
-    for assignment in assignments or ():
-        name, equals, value = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
-        overrides[name] = value
+    overrides: dict[str, Any] = dict(read_assignments(assignments))
     return read_settings(recipe, overrides | {k: v for k, v in options.items() if v is not None})
 
 
@@ -86,20 +80,10 @@ def watched_job(
     """Shows a bar for each stage on a terminal, and a line for each tenth of it for logs."""
     from claimctl_training.translation.work_folder import TrainingJob
 
-    with ExitStack() as bars:
-        advance, shown = None, 0.0
+    with training_progress(lines=10) as show:
 
         def watch(stage: str, spent: float, now: "Progress") -> None:
-            nonlocal advance, shown
-            if sys.stderr.isatty():
-                advance = advance or bars.enter_context(progress(stage.capitalize(), 100))
-                advance(100 * (spent - shown))
-            if int(10 * spent) > int(10 * shown):
-                notice(f"{stage} {spent:4.0%}  step {now.steps:,}, loss {now.loss:.3f}")
-            shown = spent
-            if spent >= 1:
-                bars.close()
-                advance, shown = None, 0.0
+            show(stage, spent, f"{stage} {spent:4.0%}  step {now.steps:,}, loss {now.loss:.3f}")
 
         yield TrainingJob(
             minutes=minutes,
