@@ -107,6 +107,13 @@ def test_no_text_of_a_caller_s_reaches_the_log(guarded):
     assert "s3cret" not in guarded.log.read_text()
 
 
+def test_a_body_that_does_not_decompress_is_refused_as_such_and_logs_no_traceback(guarded):
+    response = guarded.ask("/v1/split", {"text": SECRET}, TOKEN | {"Content-Encoding": "gzip"})
+    assert (response.status, "not encoded" in response.text) == (400, True)
+    guarded.line(id=guarded.ask("/v1/models").headers["x-request-id"])
+    assert "Traceback" not in guarded.log.read_text()
+
+
 def test_a_crash_is_described_by_its_place_and_not_its_message():
     with pytest.raises(ValueError, match="zymurgical") as raised:
         int(SECRET)

@@ -11,9 +11,11 @@ from aiohttp.http import HttpProcessingError
 FLUSH_SECONDS = 2
 """When a port closes, the answers that are still being sent have this long."""
 
+_MALFORMED = (HttpProcessingError, web.RequestPayloadError)
+
 _log = logging.getLogger(__name__)
 # The report of a malformed request quotes it, claims and all. Its caller has been told.
-_log.addFilter(lambda it: not (it.exc_info and isinstance(it.exc_info[1], HttpProcessingError)))
+_log.addFilter(lambda it: not (it.exc_info and isinstance(it.exc_info[1], _MALFORMED)))
 
 
 @asynccontextmanager

@@ -35,7 +35,9 @@ class Exchange:
                     body += chunk
                     self._check_size(len(body))
                     self.gateway.in_flight.hold(self.record.id, len(body))
-        except (OSError, web.RequestPayloadError) as error:
+        except web.RequestPayloadError as error:
+            raise _invalid("the body is not encoded or framed as its headers say") from error
+        except OSError as error:
             raise _invalid(f"the body did not arrive whole in {_UPLOAD_SECONDS} s") from error
         return bytes(body)
 
