@@ -85,8 +85,13 @@ class _ChoiceWriter:
         self._sending = asyncio.Lock()
 
     async def answer(self) -> Completion:
-        groups = await self._calls.gather(map(self._write, range(len(self._samplings))))
-        return self._completion([choice for group in groups for choice in group], self._usage())
+        groups = await self._calls.gather(map(self._write, self._samplings))
+        choices = await self._calls.gather(
+            self._last_piece(place * self._body.n + claim.index, self._samplings[place], claim)
+            for place, claims in enumerate(groups)
+            for claim in claims
+        )
+        return self._completion(choices, self._usage())
 
     async def stream(self) -> web.StreamResponse:
         """A failure gets its own status if it comes first, and is otherwise the last event."""
@@ -103,15 +108,11 @@ class _ChoiceWriter:
         await self._send(b"[DONE]")
         return self._events
 
-    async def _write(self, place: int) -> list[Choice]:
-        """Write all the choices of the prompt at `place` in one call, which reads it once."""
-        sampling, count = self._samplings[place], self._body.n
-        inputs = wire.sampling_tensors(sampling) | wire.scalars(claims=count) | self._stop
-        claims = map(wire.claim_from, (await self._calls.infer(names.SAMPLER, inputs))["claims"])
-        return await self._calls.gather(
-            self._last_piece(place * count + claim.index, sampling, claim, sent=0)
-            for claim in claims
-        )
+    async def _write(self, sampling: Sampling) -> list[GeneratedClaim]:
+        """Write all the choices of one prompt in one call, which reads it once."""
+        inputs = wire.sampling_tensors(sampling) | wire.scalars(claims=self._body.n) | self._stop
+        answer = await self._calls.infer(names.SAMPLER, inputs)
+        return list(map(wire.claim_from, answer["claims"]))
 
     async def _stream_choice(self, index: int) -> None:
         place, number = divmod(index, self._body.n)
@@ -133,7 +134,7 @@ class _ChoiceWriter:
         await self._send_choice(await self._last_piece(index, sampling, claim, sent))
 
     async def _last_piece(
-        self, index: int, sampling: Sampling, claim: GeneratedClaim, sent: int
+        self, index: int, sampling: Sampling, claim: GeneratedClaim, sent: int = 0
     ) -> Choice:
         """Finish a choice, of whose text the caller already has `sent` characters."""
         self._tokens[index] = claim.tokens
