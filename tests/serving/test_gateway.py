@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import gzip
-import http.client
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -36,23 +35,12 @@ from claimctl.triton.protocol.endpoint import Endpoint, free_port
 from claimctl.triton.protocol.messages import infer_request
 from claimctl_client.backends.triton import Client
 from tests.fixtures.server import descendants, metric, wait_until
+from tests.serving.plain_http import connection_to, post
 
 ENDLESS = {"claims": 64, "min_tokens": 1000, "max_tokens": 1000}
 ENSEMBLE = "/v2/models/claim_relevancy/generate"
 LIMIT = 32 * 2**20
 TOP_K = {"name": "top_k", "datatype": "INT64", "shape": [1], "data": [3]}
-
-
-def connection_to(server, offset=0):
-    port = server.endpoint.port + offset
-    return closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60))
-
-
-def post(server, path, body, headers=None, offset=0):
-    with connection_to(server, offset) as connection:
-        connection.request("POST", path, body, headers or {})
-        response = connection.getresponse()
-        return response.status, response.read().decode()
 
 
 def claims_in_hand(server):

@@ -1,6 +1,5 @@
 """The Triton models as any caller sees them, through NVIDIA's own client and plain HTTP."""
 
-import http.client
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -13,12 +12,14 @@ import pytest
 import tritonclient.grpc as grpc
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
+from benchmarks.hang_ups import stock_inputs
 from claimctl.claims.fluency import fluency
 from claimctl.engine.values import GeneratedClaim, Sampling, ScoredSpan, TextDelta
 from claimctl.errors import DeadlineError, InputError
 from claimctl_client.connect import connect
 from tests.fixtures.server import metric, wait_until
 from tests.fixtures.tools import ROOT
+from tests.serving.plain_http import connection_to, post
 
 LONG = Sampling(seed=0, min_tokens=1000, max_tokens=1000)
 NAN = float("nan")
@@ -39,12 +40,6 @@ def infer(server):
 
     with grpc.InferenceServerClient(server.url) as triton:
         yield call
-
-
-def post(server, path, body):
-    connection = http.client.HTTPConnection("127.0.0.1", server.endpoint.port, timeout=60)
-    connection.request("POST", path, json.dumps(body))
-    return connection, connection.getresponse()
 
 
 def live_rows(server):
@@ -98,14 +93,12 @@ def test_given_text_is_split_and_scored(infer, client):
 
 
 def test_text_sent_over_http_is_scored_or_refused_but_never_ignored(server):
-    body = {"text": "A pot comprising:\na lid."}
-    connection, scored = post(server, "/v2/models/text_relevancy/generate", body)
-    [claim] = json.loads(json.load(scored)["json"])["claims"]
-    connection.close()
+    body = json.dumps({"text": "A pot comprising:\na lid."})
+    _, scored = post(server, "/v2/models/text_relevancy/generate", body)
+    [claim] = json.loads(json.loads(scored)["json"])["claims"]
     assert (claim["spans"], len(claim["pairs"])) == (["A pot comprising:", "a lid."], 1)
-    connection, refused = post(server, "/v2/models/claim_relevancy/generate", body)
-    assert (refused.status, "text_relevancy" in json.load(refused)["error"]) == (400, True)
-    connection.close()
+    status, refused = post(server, "/v2/models/claim_relevancy/generate", body)
+    assert (status, "text_relevancy" in json.loads(refused)["error"]) == (400, True)
 
 
 def test_the_documented_tritonclient_example_runs(server, capsys):
@@ -251,24 +244,17 @@ def test_a_hang_up_cancels_the_streams_claim(client, server, transport):
             assert not isinstance(next(events), GeneratedClaim)
             events.close()
         else:
-            body = {"min_tokens": 1000, "max_tokens": 1000}
-            connection, response = post(server, "/v2/models/claim_stream/generate_stream", body)
-            assert response.readline().startswith(b"data: ")
-            response.close()
-            connection.close()
+            body = json.dumps({"min_tokens": 1000, "max_tokens": 1000})
+            with connection_to(server) as connection:
+                connection.request("POST", "/v2/models/claim_stream/generate_stream", body)
+                assert connection.getresponse().readline().startswith(b"data: ")
         wait_until(lambda: metric(server, "claimctl_requests_total", **cancelled) == before + 1, 10)
         crowd.exception()
 
 
 def test_a_stop_request_ends_only_the_call_with_its_id(server):
-    lengths = [
-        grpc.InferInput(name, [1], "INT64").set_data_from_numpy(np.array([1000]))
-        for name in ("min_tokens", "max_tokens")
-    ]
-    with (
-        grpc.InferenceServerClient(server.url) as triton,
-        ThreadPoolExecutor(2) as threads,
-    ):
+    lengths = stock_inputs(min_tokens=1000, max_tokens=1000)
+    with grpc.InferenceServerClient(server.url) as triton, ThreadPoolExecutor(2) as threads:
         call = partial(triton.infer, "gpt2_sampler", lengths)
         stopped, spared = (threads.submit(call, request_id=name) for name in "ab")
         while not stopped.done():
@@ -306,8 +292,8 @@ def test_a_cancelled_completion_gives_nothing(client):
     ],
 )
 def test_curl_users_get_one_json_string(server, model, body, key):
-    _, response = post(server, f"/v2/models/{model}/generate", body)
-    assert json.loads(json.load(response)["json"])[key] is not None
+    _, response = post(server, f"/v2/models/{model}/generate", json.dumps(body))
+    assert json.loads(json.loads(response)["json"])[key] is not None
 
 
 @pytest.mark.parametrize(
@@ -321,7 +307,7 @@ def test_curl_users_get_one_json_string(server, model, body, key):
     ],
 )
 def test_the_control_apis_are_closed_over_http(server, path):
-    assert post(server, path, {})[1].status == 403
+    assert post(server, path, "{}")[0] == 403
 
 
 @pytest.mark.parametrize(
