@@ -7,11 +7,11 @@ from claimctl.claims.checks.words import singular
 from claimctl.claims.english.inflection import indefinite_article, possible_tags
 from claimctl.claims.english.tagging import Phrase, tagged
 from claimctl.claims.patent import Claim, Patent
-from claimctl.grounding.grammar.syntax import name_in, word_set
+from claimctl.grounding.grammar.syntax import name_in
 
 _MOST_ROUNDS = 3
 _FAULTY = (Severity.ERROR, Severity.WARNING)
-_UNCOUNTED = word_set("""
+_UNCOUNTED = lexicon.word_set("""
     data information water air light heat power energy oil fuel steam content noise traffic
     feedback software equipment media metadata moisture dust food waste soil blood tissue ice
     electricity oxygen hydrogen nitrogen radiation audio video text code milk coffee circuitry

@@ -21,7 +21,6 @@ from claimctl.grounding.grammar.syntax import (
     is_plural,
     name_in,
     read_clause,
-    word_set,
 )
 from claimctl.grounding.grammar.verbs import (
     as_gerunds,
@@ -33,7 +32,7 @@ from claimctl.grounding.grammar.verbs import (
 from claimctl.grounding.statements import METHODS, Statement
 from claimctl.grounding.subject import MACHINES, Subject
 
-PEOPLE = word_set("user person someone operator owner patient customer rider")
+PEOPLE = lexicon.word_set("user person someone operator owner patient customer rider")
 _PROPERTIES = lexicon.INHERENT - lexicon.PARTS | {"signal", "data", "information", "rule"}
 
 
@@ -169,10 +168,5 @@ def _is_a_part(subject: Phrase) -> bool:
     """Whether the subject of a clause is one thing that the invention could comprise."""
     head = head_of(subject)
     is_simple = not re.search("[C,WGP]", after_name(subject).tags)
-    is_counted = subject.starts("[DQI]|[JN]+S$") and subject.word(0) not in (
-        "each",
-        "no",
-        "all",
-        "any",
-    )
+    is_counted = subject.starts("[DQI]|[JN]+S$") and not subject.says("each|no|all|any")
     return bool(is_simple and is_counted) and head not in _PROPERTIES and not is_abstract(head)

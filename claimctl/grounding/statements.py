@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from claimctl.claims.checks import lexicon
 from claimctl.claims.english.tagging import Phrase, phrase_of, tagged
 from claimctl.grounding.cleaning import clean
 from claimctl.grounding.cues import is_praise, is_talk, without_announcement
@@ -17,11 +18,10 @@ from claimctl.grounding.grammar.syntax import (
     name_in,
     read_clause,
     with_a_verb,
-    word_set,
 )
 from claimctl.grounding.passages import Sentence
 
-METHODS = word_set("method process technique procedure way")
+METHODS = lexicon.word_set("method process technique procedure way")
 
 _OPENS_A_LIST = (
     r"(?:(?:may|can|could|will) )?(?:(?:compris|includ|involv)(?:e|es|ing)|contain(?:s|ing)?|has"

@@ -11,11 +11,11 @@ from claimctl.claims.english.tagging import Phrase, phrase_of, tagged
 from claimctl.grounding.cleaning import clean
 from claimctl.grounding.examples import without_examples
 from claimctl.grounding.grammar.splitting import is_step, split_list
-from claimctl.grounding.grammar.syntax import after_name, head_of, name_in, word_set
+from claimctl.grounding.grammar.syntax import after_name, head_of, name_in
 from claimctl.grounding.grammar.verbs import as_step, in_the_present, without_modals
 from claimctl.grounding.statements import METHODS, Statement
 
-MACHINES = word_set("system device apparatus assembly machine product thing")
+MACHINES = lexicon.word_set("system device apparatus assembly machine product thing")
 _CATEGORIES = METHODS | MACHINES | {"medium", "use", "application", "kit"}
 _CLAIMED_AS = {"technique": "method", "way": "method", "use": "method", "thing": "device"}
 _PURPOSES = ("for", "of", "to")

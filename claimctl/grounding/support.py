@@ -18,23 +18,22 @@ from claimctl.claims.checks.words import Word, read_words
 from claimctl.claims.english.inflection import inflect, possible_tags
 from claimctl.claims.references import find_references
 from claimctl.grounding.cleaning import in_written_english
-from claimctl.grounding.grammar.syntax import word_set
 
-CLAIM_WORDS = lexicon.TRANSITIONS | word_set("""
+CLAIM_WORDS = lexicon.TRANSITIONS | lexicon.word_set("""
     claim comprise comprises include includes further configured allow method device step steps
     plurality least one
 """)
 """A drafter may use these whatever the description says."""
 
-_MORE = word_set("""
+_MORE = lexicon.word_set("""
     more greater higher larger longer wider thicker faster above over exceeds exceeding exceed
     increase increases increasing increased least minimum after
 """)
-_LESS = word_set("""
+_LESS = lexicon.word_set("""
     less fewer lower smaller shorter narrower thinner slower below under decrease decreases
     decreasing decreased reduce reduces reducing reduced most maximum before
 """)
-_NEGATIONS = word_set("not no never cannot without neither nor")
+_NEGATIONS = lexicon.word_set("not no never cannot without neither nor")
 _QUANTITY = re.compile(rf"(?<![\w.,(])(?P<number>{NUMBER})(?![\d)])(?:[\s-]?(?P<unit>{UNIT}))?")
 
 

@@ -3,15 +3,16 @@
 import re
 from itertools import pairwise
 
+from claimctl.claims.checks import lexicon
 from claimctl.claims.english.inflection import possible_tags
 from claimctl.claims.english.tagging import Phrase
-from claimctl.grounding.grammar.syntax import SUBORDINATORS, read_clause, word_set
+from claimctl.grounding.grammar.syntax import SUBORDINATORS, read_clause
 
-_NO_STEPS = word_set(
+_NO_STEPS = lexicon.word_set(
     "comprising including containing consisting having being according corresponding depending"
 )
 _LEAD_OF_A_STEP = r"in response|in a case|responsive|based|when|if|after|upon|for each"
-_OPENS_AN_INNER_LIST = word_set("""
+_OPENS_AN_INNER_LIST = lexicon.word_set("""
     having including comprising containing defining with between among includes include has have
     comprises comprise contains consisting based from being
 """)

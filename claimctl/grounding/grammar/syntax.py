@@ -8,13 +8,8 @@ from claimctl.claims.checks.words import singular
 from claimctl.claims.english.inflection import possible_tags
 from claimctl.claims.english.tagging import Phrase, phrase_of
 
-
-def word_set(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
 THE = phrase_of("the", "D")
-SUBORDINATORS = word_set(
+SUBORDINATORS = lexicon.word_set(
     "that which who whose where when whenever if until unless while whether because once how"
 )
 _COUNT = (

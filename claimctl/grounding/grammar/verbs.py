@@ -5,17 +5,17 @@ import re
 from claimctl.claims.checks import lexicon
 from claimctl.claims.english.inflection import Form, inflect, possible_tags
 from claimctl.claims.english.tagging import Phrase, phrase_of
-from claimctl.grounding.grammar.syntax import SUBORDINATORS, Clause, is_plural, word_set
+from claimctl.grounding.grammar.syntax import SUBORDINATORS, Clause, is_plural
 
-HAVING = word_set("have include comprise contain consist")
-_STATES = HAVING | word_set("""
+HAVING = lexicon.word_set("have include comprise contain consist")
+_STATES = HAVING | lexicon.word_set("""
     be define extend form sit lie face surround cover project protrude correspond represent
     indicate relate depend range vary differ exhibit serve act make configure adapt arrange dispose
     locate position provide couple connect attach mount compose base shape need require feature
     weigh last cost solve allow enable help
 """)
 """These verbs tell how a thing is, and not what is done."""
-_HEDGES = word_set("may might can could")
+_HEDGES = lexicon.word_set("may might can could")
 _NEGATED = r"(?:\S+ ){0,2}(?:not|never|cannot|no)"
 _TAGS: dict[Form, str] = {"VB": "B", "VBZ": "V", "VBP": "V", "VBG": "G"}
 
