@@ -21,6 +21,7 @@ def stream_claim(
     deltas: SimpleQueue[TextDelta | None] = SimpleQueue()
     cancel = cancel or Event()
     text, reported = "" if sampling.set_size else sampling.prompt, 0
+    comes_whole = sampling.set_size or sampling.checked or sampling.is_grounded
 
     def listen(delta: TextDelta) -> bool:
         deltas.put(delta)
@@ -52,7 +53,6 @@ def stream_claim(
                 yield claim
                 return
             text += delta.text
-            comes_whole = sampling.set_size or sampling.checked or sampling.is_grounded
             if "\n" in delta.text and not comes_whole:
                 yield from ended(text.rpartition("\n")[0])
             if delta.text:

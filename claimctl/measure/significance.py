@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import fmean
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -99,7 +99,12 @@ def compare_two(
         ci95 = difference, difference
         p_value = 1.0 if abs(difference) < _NO_SPREAD else 2.0 ** (1 - size)
     elif size > 1:
-        test = stats.ttest_1samp(gaps, 0) if paired else _welch(after, before)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Precision loss")  # One side may have no spread.
+            if paired:
+                test = stats.ttest_1samp(gaps, 0)
+            else:
+                test = stats.ttest_ind(after, before, equal_var=False)
         low, high = test.confidence_interval()
         ci95, p_value = (float(low), float(high)), float(test.pvalue)
     return SystemComparison(
@@ -130,14 +135,6 @@ def rank_agreement(groups: Sequence[Sequence[tuple[float, float]]]) -> JudgeAgre
         pairs=len(orders),
         same_order_share=fmean(orders) if orders else None,
     )
-
-
-def _welch(after: Sequence[float], before: Sequence[float]) -> Any:
-    from scipy import stats
-
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Precision loss")  # One side may have no spread.
-        return stats.ttest_ind(after, before, equal_var=False)
 
 
 def _units(by_id: ById) -> list[Sequence[float]]:

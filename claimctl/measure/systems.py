@@ -11,7 +11,7 @@ from claimctl.measure import diversity
 from claimctl.measure.bootstrap import Interval
 from claimctl.measure.figures import DIVERSITY_CLAIMS, Figures, Means, MeasuredClaim, measure
 from claimctl.measure.quality import wording
-from claimctl.measure.quality.formula import Reason
+from claimctl.measure.quality.faults import Reason
 from claimctl.measure.quality.gold import Overlap, corpus_bleu
 from claimctl.measure.quality.reading import Generation, body_of
 from claimctl.measure.significance import ById, JudgeAgreement, mean_interval, rank_agreement

@@ -1,6 +1,5 @@
 """`translator` gives one translation for each line."""
 
-import dataclasses
 from concurrent.futures import Future
 from typing import Any
 
@@ -30,7 +29,7 @@ class TranslatorModel(TritonModel):
         return finished(self._lines.probe())
 
     def describe(self) -> dict[str, Any]:
-        return {**self._bundle.identity(), "limits": dataclasses.asdict(self._lines.limits)}
+        return {**self._bundle.identity(), "limits": self._lines.limits}
 
     def _outputs(self, translations: list[Translation]) -> wire.Tensors:
         fingerprint = self._bundle.fingerprint

@@ -15,6 +15,7 @@ from claimctl.engine.bundle import Bundle, GeneratorBundle
 from claimctl.errors import InputError
 from claimctl.storage.locations import shipped
 from claimctl.storage.locks import locks_out
+from claimctl.triton.configs import CONFIG, read_config
 from claimctl.triton.protocol import names
 from claimctl.triton.repository import REPOSITORY, bundle_folder, write_manifest
 from claimctl_export import parity
@@ -147,10 +148,6 @@ def _write_configs(repository: Path, target: Target, models: Iterable[str]) -> N
         ignored = shutil.ignore_patterns("__pycache__")
         shutil.copytree(shipped("model_repository") / model, folder, ignore=ignored)
         if target is Target.CUDA and model in (names.SAMPLER, names.SCORER, names.TRANSLATOR):
-            _place_on_gpus(folder / "config.pbtxt")
-
-
-def _place_on_gpus(path: Path) -> None:
-    config = text_format.Parse(path.read_text(), model_config_pb2.ModelConfig())
-    config.instance_group[0].kind = model_config_pb2.ModelInstanceGroup.KIND_GPU
-    path.write_text(text_format.MessageToString(config))
+            config = read_config(folder)
+            config.instance_group[0].kind = model_config_pb2.ModelInstanceGroup.KIND_GPU
+            (folder / CONFIG).write_text(text_format.MessageToString(config), "utf-8")

@@ -3,7 +3,6 @@
 import numpy as np
 import onnx
 import pytest
-from google.protobuf import text_format
 from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
 from tritonclient.grpc import model_config_pb2
 
@@ -13,6 +12,7 @@ from claimctl.engine.resources import driver_problem
 from claimctl.engine.scorer import Classifier
 from claimctl.engine.values import Sampling
 from claimctl.errors import ClaimctlError
+from claimctl.triton.configs import read_config
 from claimctl.triton.repository import bundle_folder
 from claimctl_client.connect import connect
 from claimctl_export import parity
@@ -130,8 +130,7 @@ def test_attention_takes_no_bias_which_cuda_would_refuse(cuda_repository):
 
 def test_only_the_two_networks_ask_for_a_gpu(cuda_repository):
     def kinds(path):
-        config = text_format.Parse(path.read_text(), model_config_pb2.ModelConfig())
-        return [group.kind for group in config.instance_group]
+        return [group.kind for group in read_config(path.parent).instance_group]
 
     gpu = [model_config_pb2.ModelInstanceGroup.KIND_GPU]
     configs = cuda_repository.glob("*/config.pbtxt")

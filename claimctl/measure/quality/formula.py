@@ -31,8 +31,6 @@ from claimctl.measure.quality.reading import (
     Reading,
 )
 
-__all__ = ["VERSION", "Evidence", "Reason", "Verdict", "judge"]
-
 VERSION = 2
 """Every signature gives this number. Raise it whenever an output's quality could change."""
 

@@ -273,7 +273,7 @@ def test_a_full_queue_refuses_at_once_but_still_answers_a_probe(bundle):
 
 
 def test_the_memory_limit_decides_the_rows(exact_bundle):
-    # A row is 4 pqueues of 1,040 positions of 64 floats, 1.02 MiB, and one row is for prompts.
+    # A row is 4 planes of 1,040 positions of 64 floats, 1.02 MiB, and one row is for prompts.
     assert open_decoder(exact_bundle, Device(threads=1), Limits(cache_megabytes=5)).rows == 3
     with pytest.raises(InputError, match="needs at least 3"):
         open_decoder(exact_bundle, Device(threads=1), Limits(cache_megabytes=1))
