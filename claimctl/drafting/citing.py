@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+
+from more_itertools import consecutive_groups
 
 from claimctl.claims.deletions import blank_deletions
 from claimctl.claims.references import Place, Reference, find_references
@@ -33,6 +34,8 @@ def reworded(
         is_open = reference.relative and not any(place.ends_range for place in places)
         if is_open or _cites(kept, reference, numbers):
             return kept
+    if not (numbers or lost):
+        return words  # They name no claim, as `the preceding claim` does in the first.
     marks = [f"[formerly {number}]" for number in lost]
     if len(numbers) < 2:
         word = "Claim" if words.startswith("Claim", reference.start) else "claim"
@@ -84,6 +87,6 @@ def _phrases(words: str, reference: Reference, numbers: Sequence[int]) -> Iterat
 
 
 def _runs(numbers: Sequence[int], joint: str) -> Iterator[str]:
-    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
-        run = [str(number) for _, number in pairs]
+    for group in consecutive_groups(numbers):
+        run = list(map(str, group))
         yield from [run[0] + joint + run[-1]] if len(run) > 2 else run

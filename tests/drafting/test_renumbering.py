@@ -164,6 +164,13 @@ def test_claims_under_examination_keep_their_numbers(draft):
     assert all(claim.was == claim.number for claim in result.claims)
 
 
+@pytest.mark.parametrize("citing", ["the preceding claim", "one of the two preceding claims"])
+def test_a_reference_that_named_no_claim_keeps_its_words(citing):
+    listing = read_listing(f"1. The pot of {citing}, being red.\n2. A pot.")
+    listing.move(1, 0)
+    assert write_listing(listing)[0].text == f"1. A pot.\n2. The pot of {citing}, being red."
+
+
 def test_withdrawn_claims_hold_their_places_when_renumbering_is_asked_for():
     draft = "1. (Canceled)\n2. A pot.\n3-5. (Withdrawn)\n6. The pot of claim 2, red."
     expected = "1. A pot.\n2-4. (Withdrawn)\n5. The pot of claim 1, red."
