@@ -31,10 +31,14 @@ def use_encoding(encoding: str | None) -> Iterator[None]:
         _chosen.reset(token)
 
 
+def shown_name(path: Path) -> str:
+    """Return what a message calls a file, where `-` is standard input."""
+    return "standard input" if str(path) == "-" else str(path)
+
+
 def read_text(path: Path, *, exact: bool = False) -> str:
     """Read a file, or `-` for standard input. Unless `exact`, line ends become LF and BOMs go."""
-    name = "standard input" if str(path) == "-" else str(path)
-    text = "".join(decode([read_bytes(path)], name)).removeprefix("\ufeff")
+    text = "".join(decode([read_bytes(path)], shown_name(path))).removeprefix("\ufeff")
     return text if exact else re.sub("\r\n?", "\n", text).replace("\ufeff", "")
 
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from claimctl.claims.deletions import blank_deletions
 from claimctl.claims.numbering import Label, read_label
+from claimctl.claims.other_sections import LINE
 from claimctl.claims.patent import Claim, Patent
 from claimctl.claims.recognition import (
     ABBREVIATION,
@@ -31,7 +32,6 @@ _PLACE = re.compile(
     r"(?=[(\[]?[0-9]{1,4} ?(?:[-–.):\]]|(?:,|and) ?[0-9])|Claims? [0-9])",
     re.M,
 )
-_LINE = re.compile(r"\S(?:[^\n]*\S)?")
 _WANTS_NUMBER = re.compile(r"\b(?:claims?|figs?\.?|nos?[.:]|formula|table|step|to|of)\Z", re.I)
 
 
@@ -189,7 +189,7 @@ def _follows(label: Label, last: Label) -> bool:
 
 
 def _unnumbered_starts(text: str) -> Iterator[int]:
-    lines = list(_LINE.finditer(text))
+    lines = list(LINE.finditer(text))
     if len(lines) > 1 and _is_title(lines[0][0], lines[1][0]):
         del lines[0]
     if lines:

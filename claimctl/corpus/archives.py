@@ -21,7 +21,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
-from claimctl.corpus.tally import Damaged, Tally
+from claimctl.corpus.tally import MAX_RECORD, Damaged, Tally, too_large
+from claimctl.decoding import shown_name
 from claimctl.errors import InputError
 
 MAX_EXPANSION = 200
@@ -33,7 +34,7 @@ _CHUNK = 1 << 18
 _INSPECT_SAMPLE = re.compile(r"samples/.+_epoch_[0-9]+\.json")
 _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 _BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
@@ -66,16 +67,31 @@ def files_under(path: Path, is_leaf: Callable[[Path], bool]) -> Iterator[Path]:
 
 
 def unpack(path: Path, tally: Tally) -> Iterator[UnpackedFile]:
+    name = os.fsencode(shown_name(path)).decode(errors="replace")
     if str(path) == "-":
-        yield from _Unpacker("standard input", tally).sources(sys.stdin.buffer)
+        yield from _Unpacker(name, tally).sources(sys.stdin.buffer)
         return
-    name = os.fsencode(path).decode(errors="replace")
     try:
         file = path.open("rb")
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from error
     with file:
         yield from _Unpacker(name, tally).sources(file)
+
+
+@contextmanager
+def open_zipped_document(file: IO[bytes], what: str) -> Iterator[zipfile.ZipFile]:
+    """Open a word processor's file, and report any failure within the block as its damage."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            sizes = (x.file_size for x in archive.infolist() if x.filename.endswith(".xml"))
+            if max(sizes, default=0) > MAX_RECORD:
+                raise too_large("the document")
+            yield archive
+    except Damaged:
+        raise
+    except Exception as error:  # A damaged part raises whatever its parser happens to.
+        raise Damaged(f"{what} cannot be read: {error}") from error
 
 
 class _Metered(io.RawIOBase):
@@ -156,6 +172,8 @@ class _Unpacker:
 
     def _zip(self, name: str, file: IO[bytes], depth: int) -> Iterator[UnpackedFile]:
         with zipfile.ZipFile(file) as archive:
+            if any(member.flag_bits & 1 for member in archive.infolist()):
+                raise InputError(f"{name} needs a password; unpack it first")
             # A member yields no more than its stated size, so the whole is paid for at once.
             self._spend(sum(member.file_size for member in archive.infolist()))
             names = set(archive.namelist())
@@ -176,15 +194,14 @@ class _Unpacker:
                     yield UnpackedFile(name, joined)
                 return
             for member in archive.infolist():
-                if not member.is_dir() and not _is_hidden(member.filename):
+                # `is_dir` fails on a name that damage has left empty.
+                if not member.filename.endswith("/") and not _is_hidden(member.filename):
                     inner = f"{name}/{member.filename}"
                     yield from self._guarded(inner, self._member(inner, archive, member, depth))
 
     def _member(
         self, name: str, archive: zipfile.ZipFile, member: zipfile.ZipInfo, depth: int
     ) -> Iterator[UnpackedFile]:
-        if member.flag_bits & 1:
-            raise InputError(f"{name} needs a password; unpack it first")
         with archive.open(member) as file:
             yield from self._layer(name, file, depth + 1, lambda size: None)
 

@@ -10,6 +10,7 @@ from claimctl.claims.recognition import opens_claim
 from claimctl.corpus.documents.structure import Document
 from claimctl.corpus.reading import Reader
 from claimctl.corpus.tally import Tally
+from claimctl.decoding import shown_name
 from claimctl.errors import InputError
 
 
@@ -34,15 +35,8 @@ def read_whole_file(path: Path, tally: Tally, most: int, *, prose: bool = False)
     document = documents[0] if len(documents) == 1 and len(patents) < 2 else None
     if document and (not patents or (prose and _is_prose(document, patents[0]))):
         description = document.description if document.claims is None else ""
-        patents = (
-            Patent(
-                path.stem,
-                (),
-                title=document.title,
-                abstract=document.abstract,
-                description=description or document.prose,
-            ),
-        )
+        patent = Patent(path.stem, (), title=document.title, abstract=document.abstract)
+        patents = (replace(patent, description=description or document.prose),)
     return WholeFile(patents, document)
 
 
@@ -62,8 +56,7 @@ def read_description(path: Path) -> str:
     That is a patent's description or, where it has none, its abstract. A document with no claims
     needs no headings. `-` is standard input.
     """
-    name = "standard input" if str(path) == "-" else str(path)
-    return described(read_whole_file(path, Tally(), 2, prose=True), name).description
+    return described(read_whole_file(path, Tally(), 2, prose=True), shown_name(path)).description
 
 
 def described(file: WholeFile, name: str) -> Patent:

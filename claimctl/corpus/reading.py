@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from claimctl.claims.patent import Patent
-from claimctl.claims.typography import PICTURE
 from claimctl.corpus.archives import UnpackedFile, files_under, unpack
 from claimctl.corpus.database import open_database
 from claimctl.corpus.dates import DateOrder
@@ -20,6 +19,7 @@ from claimctl.corpus.schema import CORPUS
 from claimctl.corpus.selection import EVERYTHING, Selection
 from claimctl.corpus.store import stored_patents
 from claimctl.corpus.tally import EXPECTED, Damaged, NotPatents, Tally
+from claimctl.decoding import shown_name
 from claimctl.errors import InputError
 
 
@@ -81,16 +81,11 @@ class Reader:
                 self.tally.omit("filtered_out")
             else:
                 found = True
-                self._count_pictures(patent)
+                self.tally.count_pictures(patent)
                 yield patent
         if not found:
             raise InputError(self._why_none(paths))
         self.tally.report()
-
-    def _count_pictures(self, patent: Patent) -> None:
-        for claim in patent.claims:
-            if PICTURE in claim.text:
-                self.tally.pictured_claim(f"claim {claim.number} of {patent.id}")
 
     def _joined(self, paths: Sequence[Path]) -> Iterator[Patent]:
         for path in paths:
@@ -123,8 +118,8 @@ class Reader:
                 raise InputError(refusals[0])
             left_out = self.tally.skipped - before
             if left_out["not_english"]:
-                raise InputError(f"{_name(path)} holds no claims in English")
-            message = f"{_name(path)} holds no claims; {EXPECTED}"
+                raise InputError(f"{shown_name(path)} holds no claims in English")
+            message = f"{shown_name(path)} holds no claims; {EXPECTED}"
             if empty := left_out["no_claims"]:
                 message += f"; records with none: {empty:,} (--column names another field)"
             raise InputError(message)
@@ -165,7 +160,7 @@ class Reader:
         return stem if self._stems.setdefault(stem, name) == name else name
 
     def _why_none(self, paths: Sequence[Path]) -> str:
-        names = ", ".join(map(_name, paths[:3])) + (" and others" if len(paths) > 3 else "")
+        names = ", ".join(map(shown_name, paths[:3])) + (" and others" if len(paths) > 3 else "")
         skipped = self.tally.skipped
         if skipped["filtered_out"]:
             return f"none of the {skipped['filtered_out']:,} patents in {names} passes the filters"
@@ -180,7 +175,3 @@ class Reader:
             f"{names} holds no claims: it has facts about patents, but {wanted}; "
             "add the table of claims, or name the column with --column"
         )
-
-
-def _name(path: Path) -> str:
-    return "standard input" if str(path) == "-" else str(path)

@@ -26,19 +26,12 @@ COLUMN_LIST = ", ".join(COLUMNS)
 
 def to_row(patent: Patent) -> dict[str, Any]:
     return {
-        "id": patent.id,
+        **{name: getattr(patent, name) for name in COLUMNS},
         "claims": [
             {"number": claim.number, "text": claim.text, "depends_on": claim.depends_on}
             for claim in patent.claims
         ],
-        "cancelled": patent.cancelled,
-        "subclasses": patent.subclasses,
         "date": patent.date and patent.date.isoformat(),
-        "title": patent.title,
-        "kind": patent.kind,
-        "abstract": patent.abstract,
-        "description": patent.description,
-        "withdrawn": patent.withdrawn,
     }
 
 

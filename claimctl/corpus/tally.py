@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from claimctl.claims.patent import Patent
 from claimctl.claims.typography import PICTURE
 from claimctl.errors import InputError
 
@@ -66,13 +67,14 @@ class Tally:
     def empty_claim(self) -> None:
         self.omit("empty_claim")
 
-    def pictured_claim(self, name: str) -> None:
-        self.pictured += 1
-        if self.pictured == 1:
+    def count_pictures(self, patent: Patent) -> None:
+        numbers = [claim.number for claim in patent.claims if PICTURE in claim.text]
+        if numbers and not self.pictured:
             self.notify(
-                f"warning: {name} has a picture or an embedded object, such as a drawn formula, "
-                f"which cannot be read; {PICTURE} stands in its place"
+                f"warning: claim {numbers[0]} of {patent.id} has a picture or an embedded object, "
+                f"such as a drawn formula, which cannot be read; {PICTURE} stands in its place"
             )
+        self.pictured += len(numbers)
 
     def mention(self, message: str) -> None:
         """Say, once, what is no fault but may surprise."""

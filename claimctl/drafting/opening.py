@@ -18,7 +18,7 @@ from claimctl.claims.patent import Patent
 from claimctl.corpus.descriptions import WholeFile, described, read_whole_file
 from claimctl.corpus.documents.structure import Document
 from claimctl.corpus.tally import Tally
-from claimctl.decoding import read_bytes, use_encoding
+from claimctl.decoding import read_bytes, shown_name, use_encoding
 from claimctl.drafting.listing import read_listing
 from claimctl.errors import InputError, check_limit
 from claimctl.notices import LOGGER, notify
@@ -50,7 +50,7 @@ class Opened:
 
 def read_one_draft(path: Path) -> OpenedDraft:
     """Read a file that holds one claim set. `-` is standard input."""
-    name = "standard input" if str(path) == "-" else str(path)
+    name = shown_name(path)
     opened = open_as_drafts(name, read_bytes(path))
     if len(opened.drafts) > 1:
         raise InputError(f"{name} holds several claim sets; give one at a time")

@@ -60,11 +60,8 @@ def _edited_in_place(source: Path, old: str, new: str) -> bytes | None:
     if new == old:
         return source.read_bytes()
     edited = edit_numbers(source.read_bytes(), old, new)
-    return (
-        edited
-        if open_as_drafts(source.name, edited).drafts[0].text.split() == new.split()
-        else None
-    )
+    reread = open_as_drafts(source.name, edited).drafts[0].text
+    return edited if reread.split() == new.split() else None
 
 
 def _is_word(path: Path) -> bool:

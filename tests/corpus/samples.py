@@ -1,6 +1,8 @@
 """One invented patent, written out in each format."""
 
+import io
 import json
+import zipfile
 
 from claimctl.corpus import Tally, read_patents
 
@@ -114,6 +116,20 @@ TABLE = (
     "id,date,title,cpc_ids,text\n"
     f'9000001,2016-03-22,Kettle,A47J,"1. {FIRST}"\n9000001,2016-03-22,Kettle,A47J,"2. {SECOND}"\n'
 )
+
+
+def zipped(**members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def saved(document):
+    """The bytes of a Word document or a workbook."""
+    document.save(file := io.BytesIO())
+    return file.getvalue()
 
 
 def write(folder, content, name="patents"):

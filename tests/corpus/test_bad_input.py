@@ -15,8 +15,8 @@ from claimctl.corpus.database import open_database
 from claimctl.corpus.tally import MAX_CLAIM, MAX_RECORD
 from claimctl.errors import InputError
 from tests.corpus import samples
-from tests.corpus.samples import grant, ids, read, record
-from tests.corpus.test_formats import FORMATS, zipped
+from tests.corpus.samples import grant, ids, read, record, zipped
+from tests.corpus.test_formats import FORMATS
 
 ONE, TWO, THREE = grant("1"), grant("2"), grant("3")
 ARRAY = json.dumps([json.loads(record(f"US{n}B2")) for n in (1, 2, 3)], indent=1)
@@ -132,6 +132,19 @@ def test_an_entity_bomb_is_refused(tmp_path):
 def test_a_zip_bomb_is_refused(tmp_path, pack):
     with pytest.raises(InputError, match="expands more than 200 times"):
         read(tmp_path, pack(ONE.encode() + b" " * 50_000_000))
+
+
+@pytest.mark.parametrize("names", [["week"], ["mimetype", "content.xml"]])
+def test_a_zip_file_with_a_password_is_refused(tmp_path, names):
+    content = bytearray(zipped(**dict.fromkeys(names, ONE)))
+    content[content.index(b"PK\x01\x02") + 8] |= 1  # The first member's flag for encryption.
+    with pytest.raises(InputError, match="file0 needs a password"):
+        read(tmp_path, content)
+
+
+def test_a_member_whose_name_is_lost_costs_no_other(tmp_path):
+    patents, tally = read(tmp_path, zipped(one=ONE, two=TWO).replace(b"two", b"\0wo"))
+    assert (ids(patents), tally.faults) == (["US1B2", "US2B2"], [])
 
 
 def test_endless_nesting_is_refused(tmp_path):

@@ -4,7 +4,6 @@ import io
 import json
 import lzma
 import tarfile
-import zipfile
 from datetime import date
 
 import docx
@@ -14,7 +13,19 @@ from docx.oxml.ns import nsdecls
 
 from claimctl.corpus import Tally, read_patents
 from tests.corpus import samples
-from tests.corpus.samples import CLAIMS, FIRST, SECOND, claims_of, grant, ids, read, record, write
+from tests.corpus.samples import (
+    CLAIMS,
+    FIRST,
+    SECOND,
+    claims_of,
+    grant,
+    ids,
+    read,
+    record,
+    saved,
+    write,
+    zipped,
+)
 
 FORMATS = {
     "US9000001B2": grant(),
@@ -28,14 +39,6 @@ FORMATS = {
     "US20160000001A1-20160322": json.dumps(samples.HUPD, indent=4),
     "9000001": samples.TABLE,
 }
-
-
-def zipped(**members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 def tarred(content):
@@ -61,6 +64,11 @@ def test_every_format_gives_the_same_patent(tmp_path, name, encoding, newline):
     assert not tally.faults
 
 
+def test_a_numeric_id_may_follow_the_claims(tmp_path):
+    (patent,), _ = read(tmp_path, json.dumps({"claims": [FIRST, SECOND], "id": 9000001}))
+    assert (patent.id, claims_of(patent)) == ("9000001", CLAIMS)
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16-be", "utf-32"])
 def test_an_unannounced_encoding_is_recognised(tmp_path, encoding):
     (patent,), _ = read(tmp_path, "1. A “warm” gap of 5 µm.".encode(encoding))
@@ -72,6 +80,7 @@ def test_an_unannounced_encoding_is_recognised(tmp_path, encoding):
     [
         gzip.compress,
         bz2.compress,
+        lambda content: bz2.compress(content, compresslevel=1),
         lzma.compress,
         tarred,
         lambda content: zipped(readme="Weekly data.", week=content),
@@ -163,20 +172,25 @@ def test_word_gives_its_automatic_numbers_and_hides_its_deletions(tmp_path):
     paragraph.add_run(" or pan").font.strike = True
     for change, text in [("del", " of claim 9."), ("ins", " of claim 21.")]:
         paragraph._p.append(parse_xml(f"<w:{change} {w}><w:r><w:t>{text}</w:t></w:r></w:{change}>"))
-    document.save(buffer := io.BytesIO())
-    (patent,), _ = read(tmp_path, buffer.getvalue())
+    (patent,), _ = read(tmp_path, saved(document))
     assert claims_of(patent) == [
         (21, (), "A pot comprising:\n(a) a rim; and\n(b) a lid."),
         (22, (21,), "The pot of claim 21."),
     ]
 
 
+def test_a_word_style_needs_no_name(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("1. A pot.", "Body Text").style.name = None
+    (patent,), _ = read(tmp_path, saved(document))
+    assert claims_of(patent) == [(1, (), "A pot.")]
+
+
 def test_word_numbers_that_come_from_a_style_are_counted(tmp_path):
     document = docx.Document()
     for text in ("Kettle with a lid", "Kettle with a spout"):
         document.add_paragraph(text, style="List Number")
-    document.save(buffer := io.BytesIO())
-    (patent,), _ = read(tmp_path, buffer.getvalue())
+    (patent,), _ = read(tmp_path, saved(document))
     assert claims_of(patent) == [(1, (), "Kettle with a lid"), (2, (), "Kettle with a spout")]
 
 

@@ -7,8 +7,7 @@ import zipfile
 import openpyxl
 import pytest
 
-from tests.corpus.samples import EPO, claims_of, grant, read, told
-from tests.corpus.test_formats import zipped
+from tests.corpus.samples import EPO, claims_of, grant, read, told, zipped
 
 
 def claim(text):

@@ -1,6 +1,5 @@
 """Files of what language models wrote."""
 
-import io
 import json
 
 import duckdb
@@ -9,7 +8,18 @@ import pytest
 
 from claimctl.corpus import Tally, import_corpus, read_patents, read_rows
 from claimctl.errors import InputError
-from tests.corpus.samples import CLAIMS, FIRST, PASTED, SECOND, claims_of, ids, read, record, write
+from tests.corpus.samples import (
+    CLAIMS,
+    FIRST,
+    PASTED,
+    SECOND,
+    claims_of,
+    ids,
+    read,
+    record,
+    saved,
+    write,
+)
 from tests.corpus.test_tables import POT, table
 from tests.fixtures.commands import claimctl
 
@@ -119,8 +129,7 @@ def workbook(*rows):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
-    book.save(buffer := io.BytesIO())
-    return buffer.getvalue()
+    return saved(book)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies as st
 from claimctl.corpus import Selection, read_patents
 from claimctl.corpus.dates import DateOrder, unambiguous_date
 from claimctl.errors import InputError
-from tests.corpus.samples import CLAIMS, FIRST, PASTED, SECOND, claims_of, ids, read
+from tests.corpus.samples import CLAIMS, FIRST, PASTED, SECOND, claims_of, ids, read, saved
 
 POT = "A pot, comprising a rim; and a lid."
 
@@ -124,8 +124,7 @@ def test_a_workbook_is_read_from_whichever_sheet_has_claims(tmp_path):
         [None, None, 2, SECOND],
     ):
         sheet.append(row)
-    book.save(buffer := io.BytesIO())
-    (patent,), _ = read(tmp_path, buffer.getvalue())
+    (patent,), _ = read(tmp_path, saved(book))
     assert (patent.id, patent.date, claims_of(patent)) == ("9000001", date(2016, 3, 22), CLAIMS)
 
 

@@ -1,12 +1,10 @@
-import io
-
 import docx
 import pytest
 from docx.enum.style import WD_STYLE_TYPE
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 
-from tests.corpus.samples import claims_of, read
+from tests.corpus.samples import claims_of, read, saved
 
 NUMBERED = '<w:pStyle w:val="ListNumber"/>'
 
@@ -29,8 +27,7 @@ def claims(folder, *paragraphs):
     for properties, content in paragraphs:
         paragraph = f"<w:p {nsdecls('w', 'm')}><w:pPr>{properties}</w:pPr>{content}</w:p>"
         document.element.body.sectPr.addprevious(parse_xml(paragraph))
-    document.save(buffer := io.BytesIO())
-    (patent,), _ = read(folder, buffer.getvalue())
+    (patent,), _ = read(folder, saved(document))
     return claims_of(patent)
 
 

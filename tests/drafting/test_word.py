@@ -8,6 +8,7 @@ from docx.shared import Inches
 from claimctl.drafting.amendments import CLEAN_COPY
 from claimctl.drafting.opening import open_as_drafts
 from claimctl.drafting.word import as_docx
+from tests.corpus.samples import saved
 from tests.fixtures.commands import claimctl_json
 from tests.fixtures.tools import tool
 
@@ -93,9 +94,8 @@ def test_another_writers_indents_are_kept():
     document.add_paragraph("a body having:", "Body Text")
     document.add_paragraph("a base;").paragraph_format.first_line_indent = Inches(1)
     document.add_paragraph("\ta lid.")
-    document.save(file := io.BytesIO())
     expected = "1. A kettle comprising:\n    a body having:\n        a base;\n    a lid.\n"
-    assert reopened(file.getvalue()) == expected
+    assert reopened(saved(document)) == expected
 
 
 def test_the_levels_of_an_automatic_list_are_nested():
@@ -103,8 +103,7 @@ def test_the_levels_of_an_automatic_list_are_nested():
     for level, text in [(0, "1. A pot comprising:"), (1, "a lid with:"), (2, "a knob.")]:
         item = document.add_paragraph(text, "List Paragraph")._p.pPr.get_or_add_numPr()
         item.get_or_add_ilvl().val, item.get_or_add_numId().val = level, 1
-    document.save(file := io.BytesIO())
-    assert reopened(file.getvalue()) == "1. A pot comprising:\n    a lid with:\n        a knob.\n"
+    assert reopened(saved(document)) == "1. A pot comprising:\n    a lid with:\n        a knob.\n"
 
 
 @pytest.mark.slow

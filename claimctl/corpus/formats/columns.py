@@ -96,7 +96,7 @@ def find_columns(
     for role, known in NAMES.items():
         if found := [others[name] for name in known if name in others]:
             roles[role] = found[0]
-    if "id" not in roles and any(len(value) > 5 for value in _of("number", roles, values)):
+    if "id" not in roles and "number" in roles and any(len(x) > 5 for x in values[roles["number"]]):
         roles["id"] = roles.pop("number")
     flags = {
         index: name.upper()
@@ -124,10 +124,8 @@ def mention_rivals(
     if origin.column is not None:
         return
     if rivals := [name for index, name in enumerate(header) if index != text and is_rival(index)]:
-        origin.tally.mention(
-            f"{origin.name}: read the claims from {header[text]!r}, and not from "
-            f"{_listed(rivals)}; choose with --column"
-        )
+        chosen, others = header[text], _listed(rivals)
+        origin.say(f"read the claims from {chosen!r}, and not from {others}; choose with --column")
 
 
 def no_claim_column(header: Sequence[str], where: str, chosen: str | None) -> str:
@@ -176,10 +174,6 @@ def _holds_claims(name: str, cells: list[str]) -> bool:
 
 def _is_output(name: str) -> bool:
     return name in OUTPUT_NAMES or name.removesuffix("s") in OUTPUT_NAMES
-
-
-def _of(role: str, roles: Mapping[str, int], values: list[list[str]]) -> list[str]:
-    return values[roles[role]] if role in roles else []
 
 
 def _listed(names: Sequence[str]) -> str:

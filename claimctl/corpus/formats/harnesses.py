@@ -132,12 +132,13 @@ def _of_promptfoo(results: list[Fields]) -> _Answers:
     for result in results:
         own = prompts[provider(result)]
         number = f" prompt {own.index(str(result.get('promptIdx'))) + 1}" if len(own) > 1 else ""
+        response = result.get("response")
         fields = {
             "id": str(result.get("testIdx", "")),
             "system": provider(result) + number,
             "prompt": next(iter(values_at(result, "prompt", "raw")), ""),
             "finish_reason": next(iter(values_at(result, "response", "finishReason")), ""),
-            "answers": [result["response"].get("output")] if _has_response(result) else [],
+            "answers": [response.get("output")] if isinstance(response, dict) else [],
         }
         answers.append((result["vars"], fields))
     return answers
@@ -145,10 +146,6 @@ def _of_promptfoo(results: list[Fields]) -> _Answers:
 
 def _sorted_distinct(numbers: list[str]) -> list[str]:
     return sorted(set(numbers), key=lambda number: number.zfill(9))
-
-
-def _has_response(result: Fields) -> bool:
-    return isinstance(result.get("response"), dict)
 
 
 def _named_apart(variables: Any, fields: Fields) -> Fields:

@@ -12,10 +12,11 @@ from odfdo import Document, Element
 
 from claimctl.claims.formulas import mathml
 from claimctl.claims.typography import PICTURE, Script
+from claimctl.corpus.archives import open_zipped_document
 from claimctl.corpus.documents.blocks import Block, BlockTable, TextRun, paragraph
 from claimctl.corpus.formats.list_labels import spelled
 from claimctl.corpus.formats.symbols import in_font
-from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
+from claimctl.corpus.tally import Damaged
 
 Properties = dict[str, str]
 
@@ -43,18 +44,13 @@ _DEEPEST = 10
 
 
 def odt_blocks(file: IO[bytes]) -> list[Block | BlockTable]:
-    with zipfile.ZipFile(file) as archive:
-        if any(x.file_size > MAX_RECORD for x in archive.infolist() if x.filename.endswith(".xml")):
-            raise too_large("the document")
+    with open_zipped_document(file, "the OpenDocument text") as archive:
         manifest = zipfile.Path(archive, "META-INF/manifest.xml")
         if manifest.exists() and b"encryption-data" in manifest.read_bytes():
             raise Damaged("the document needs a password; save a copy without one")
         file.seek(0)
-        try:
-            document = Document(io.BytesIO(file.read()))
-            return list(_TextReader(document, archive).blocks(document.body))
-        except Exception as error:  # A damaged part raises whatever its parser happens to.
-            raise Damaged(f"the OpenDocument text cannot be read: {error}") from error
+        document = Document(io.BytesIO(file.read()))
+        return list(_TextReader(document, archive).blocks(document.body))
 
 
 class _TextReader:
@@ -108,10 +104,8 @@ class _TextReader:
                     yield from self._list(child, style, counts, level + 1)
                 elif child.tag in _PARAGRAPHS:
                     inherited = self._properties("paragraph", _at(child, "text:style-name"))
-                    rules, restart = (
-                        style or inherited.get("list", ""),
-                        _at(item, "text:start-value"),
-                    )
+                    rules = style or inherited.get("list", "")
+                    restart = _at(item, "text:start-value")
                     label = self._label(rules, counts, level, restart) if numbered else ""
                     yield from self._child(child, label, level)
                     numbered = False

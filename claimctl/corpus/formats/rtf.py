@@ -13,7 +13,7 @@ from striprtf.striprtf import rtf_to_text, specialchars
 
 from claimctl.claims.typography import PICTURE, Script, scripted
 from claimctl.corpus.documents.blocks import Block, BlockTable, TextRun, paragraph
-from claimctl.corpus.formats.symbols import field_text, in_font
+from claimctl.corpus.formats.symbols import field_text, in_font, join_surrogates
 from claimctl.corpus.tally import Damaged
 
 _TOKEN = re.compile(
@@ -73,8 +73,7 @@ def rtf_blocks(content: bytes) -> list[Block | BlockTable]:
         text = rtf_to_text("".join(_marked(source, states)), errors="replace")
     except (ValueError, TypeError, LookupError, OverflowError) as error:
         raise Damaged(f"the RTF cannot be read: {error}") from error
-    # A character past the first plane is written as two halves.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    text = join_surrogates(text)
     known = dict(enumerate(states, _FIRST_MARK))
     stretches = ((known.get(ord(mark), _State()), words) for mark, words in _MARKED.findall(text))
     return list(_blocks(stretches, fonts))

@@ -36,24 +36,24 @@ def in_font(text: str, font: str) -> str:
 def symbol(code: int, font: str) -> str:
     """Return a character that is given by its code. One from a font of pictures is U+FFFD."""
     is_picture = "dings" in font.lower() or (code in _PICTURES and "symbol" not in font.lower())
-    return (
-        "\ufffd"
-        if is_picture or 0xD800 <= code <= 0xDFFF
-        else in_font(chr(min(code, 0x10FFFF)), font)
-    )
+    if is_picture or 0xD800 <= code <= 0xDFFF:
+        return "\ufffd"
+    return in_font(chr(min(code, 0x10FFFF)), font)
+
+
+def join_surrogates(text: str) -> str:
+    """Join the two halves in which RTF and PDFium give a character past the first plane."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def field_text(instruction: str, font: str) -> str | None:
     """Return what a field draws by itself, or None if it shows a stored result, as most do."""
     if found := _SYMBOL_FIELD.match(instruction):
         written, switches = found.groups()
-        code = (
-            int(written, 16)
-            if written[1:2] in ("x", "X")
-            else int(written)
-            if written.isdecimal()
-            else ord(written)
-        )
+        if written[1:2] in ("x", "X"):
+            code = int(written, 16)
+        else:
+            code = int(written) if written.isdecimal() else ord(written)
         if named := _FONT.search(switches):
             font = named[1] or named[2] or ""
         if "\\u" in switches.lower():

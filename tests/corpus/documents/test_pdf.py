@@ -65,6 +65,14 @@ def test_two_columns_are_read_in_order_whatever_order_they_are_drawn_in(tmp_path
     )
 
 
+def test_a_character_past_the_first_plane_is_read_whole(tmp_path):
+    cmap = "1 beginbfchar <58> <D835DC65> endbfchar"  # `X` shows the italic x of an equation.
+    stream = f"9 0 obj\n<< /Length {len(cmap)} >>\nstream\n{cmap}\nendstream\nendobj\n".encode()
+    content = pdf(column(["1. A pot with X lids."])).replace(b"trailer", stream + b"trailer")
+    content = content.replace(b"/Courier", b"/Courier /ToUnicode 9 0 R")
+    assert claims(tmp_path, content) == ["A pot with \U0001d465 lids."]
+
+
 def test_the_wide_spaces_of_justified_lines_are_no_gutter(tmp_path):
     lines = [
         line.replace(" ", "  ")

@@ -2,6 +2,7 @@
 
 import io
 import subprocess
+import zlib
 
 import docx
 import pytest
@@ -13,8 +14,7 @@ from PIL import Image
 from claimctl.corpus import import_corpus, read_description, read_patents
 from claimctl.drafting.opening import open_as_drafts
 from claimctl.errors import InputError
-from tests.corpus.samples import claims_of, read, told, write
-from tests.corpus.test_formats import zipped
+from tests.corpus.samples import claims_of, read, saved, told, write, zipped
 from tests.fixtures.tools import tool
 
 W = nsdecls("w")
@@ -85,11 +85,6 @@ def chart(*rows):
         for cell, text in zip(table.add_row().cells, row, strict=True):
             cell.text = text
     return saved(document)
-
-
-def saved(document):
-    document.save(file := io.BytesIO())
-    return file.getvalue()
 
 
 ONE, TWO = "A wax comprising a paraffin.", "The wax of claim 1, wherein it is soft."
@@ -242,6 +237,13 @@ def test_an_opendocument_formula_is_written_out_and_a_note_is_not(tmp_path):
 def test_a_damaged_document_is_named(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def test_a_manifest_that_cannot_be_unpacked_is_damage_too(tmp_path):
+    content = odt("", **{"META-INF/manifest.xml": "<manifest/>"})
+    checksum = zlib.crc32(b"<manifest/>").to_bytes(4, "little")
+    with pytest.raises(InputError, match="the OpenDocument text cannot be read: Bad CRC"):
+        read(tmp_path, content.replace(checksum, bytes(4)))
 
 
 def test_a_corpus_keeps_an_applications_description_only_when_asked(tmp_path):

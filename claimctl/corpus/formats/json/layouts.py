@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from more_itertools import all_equal
+
 from claimctl.claims.markup import MODEL_ROLES, claim_lines, keyed_claims
 from claimctl.claims.model_output import clean_output
 from claimctl.claims.numbering import read_label
@@ -70,7 +72,7 @@ def _transposed(record: Fields) -> list[Fields] | None:
     values = list(record.values())
     if all(isinstance(column, dict) and "0" in column for column in values):
         return [{name: column.get(row) for name, column in record.items()} for row in values[0]]
-    if "id" in record and all(isinstance(x, list) and len(x) == len(record["id"]) for x in values):
+    if "id" in record and all(isinstance(x, list) for x in values) and all_equal(map(len, values)):
         return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
     return None
 
@@ -191,11 +193,9 @@ def values_at(value: Any, *path: str) -> list[Any]:
 
 
 def _first(value: Any, *keys: str) -> Any:
-    return (
-        next((value[key] for key in keys if value.get(key)), None)
-        if isinstance(value, dict)
-        else None
-    )
+    if not isinstance(value, dict):
+        return None
+    return next((value[key] for key in keys if value.get(key)), None)
 
 
 def _all(value: Any) -> list[Any]:

@@ -11,7 +11,7 @@ from claimctl.claims.formulas import fraction
 from claimctl.claims.typography import Script
 from claimctl.corpus.documents.blocks import PlacedWord, PrintedLine, TextRun, paragraph
 from claimctl.corpus.formats.pdf.marks import PageMarks, Piece, Stroke
-from claimctl.corpus.formats.symbols import in_font
+from claimctl.corpus.formats.symbols import in_font, join_surrogates
 
 _WATERMARK = 3
 """Text of this many times the usual size is a watermark."""
@@ -119,6 +119,5 @@ def _text(word: list[_Placed]) -> str:
     first = word[0]
     if len(word) == 1 and first.piece.text.isascii() and not (first.script or first.piece.struck):
         return first.piece.text  # Nearly every word is like this.
-    return paragraph(
-        TextRun(in_font(x.piece.text, ""), x.script, x.piece.struck) for x in word
-    ).text
+    runs = (TextRun(in_font(x.piece.text, ""), x.script, x.piece.struck) for x in word)
+    return join_surrogates(paragraph(runs).text)

@@ -9,6 +9,8 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
+from more_itertools import flatten
+
 from claimctl.claims.headings import heading_of
 from claimctl.claims.model_output import is_talk
 from claimctl.claims.recognition import reads_as_claim
@@ -82,7 +84,7 @@ def _merit(
         is_heading |= bool((names and re.search("[`*#:]", names[0])) or _WRAPPED_CLAIM.search(head))
         quoted = re.search(r'^".*"$|^"[^"]*\n[^"]*"$', head, re.M) is not None
         if quoted:
-            is_table = known or (any(map(reads_as_claim, _flat(body))) and not is_talk(head))
+            is_table = known or (any(map(reads_as_claim, flatten(body))) and not is_talk(head))
         else:
             is_table = known and not is_heading
         return (min(known, 1), 1) if is_table and len(names) < 2 else (0, 0)
@@ -100,14 +102,10 @@ def _merit(
     if header is None:
         # An id before the text; a claim's own number before a tab is a pasted list.
         is_table = all(re.fullmatch(r"[\w/-]+", row[0].strip()) for row in body)
-        is_table = is_table and any(map(reads_as_claim, _flat(body)))
+        is_table = is_table and any(map(reads_as_claim, flatten(body)))
     else:
         is_table = not any(re.match(r"\s*\d+[.)]|.*[:;]\s*$", name) for name in names)
     return (0, width) if is_table and body and regular >= 0.9 * len(body) else (0, 0)
-
-
-def _flat(rows: list[list[str]]) -> Iterator[str]:
-    return (cell for row in rows for cell in row)
 
 
 def parsed_rows(source: Iterator[str | None], delimiter: str, width: int = 0) -> Iterator[_Parsed]:

@@ -8,12 +8,7 @@ from functools import lru_cache
 from claimctl.claims.numbering import read_label
 from claimctl.claims.recognition import reads_as_claim
 from claimctl.claims.references import parents
-from claimctl.corpus.formats.columns import (
-    Columns,
-    find_columns,
-    known_names,
-    no_claim_column,
-)
+from claimctl.corpus.formats.columns import Columns, find_columns, known_names, no_claim_column
 from claimctl.corpus.formats.running_text import cleaned
 from claimctl.corpus.records import Origin, TableRow
 from claimctl.corpus.tally import Damaged, NotPatents

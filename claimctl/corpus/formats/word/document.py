@@ -1,6 +1,5 @@
 """Reads a Word document as the blocks that it shows, with its numbers and its changes accepted."""
 
-import zipfile
 from collections.abc import Iterator
 from functools import cache
 from typing import IO, Any
@@ -10,25 +9,20 @@ from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml.ns import qn
 from docx.oxml.simpletypes import ST_SignedTwipsMeasure
 
+from claimctl.corpus.archives import open_zipped_document
 from claimctl.corpus.documents.blocks import Block, BlockTable, TextRun, paragraph
 from claimctl.corpus.formats.word.numbering import Numbering
-from claimctl.corpus.formats.word.runs import Formats, RunReader, formats_of, is_on, local_name
-from claimctl.corpus.formats.word.styles import Element, lineage, setting
-from claimctl.corpus.tally import MAX_RECORD, Damaged, too_large
+from claimctl.corpus.formats.word.runs import Formats, RunReader, formats_of, is_on
+from claimctl.corpus.formats.word.styles import Element, lineage, local_name, setting, value
 
 ELEMENT_STYLE, ELEMENT_POINTS = "Claim Element", 18
 """claimctl writes a claim's elements in this style. Its indent is not one that the drafter gave."""
 
 
 def word_blocks(file: IO[bytes]) -> list[Block | BlockTable]:
-    parts = zipfile.ZipFile(file).infolist()
-    if any(part.file_size > MAX_RECORD for part in parts if part.filename.endswith(".xml")):
-        raise too_large("the document")
-    try:
+    with open_zipped_document(file, "the Word document"):
         document = docx.Document(file)
         return list(_BodyReader(document).blocks(document.element.body))
-    except Exception as error:  # A damaged part raises whatever its parser happens to.
-        raise Damaged(f"the Word document cannot be read: {error}") from error
 
 
 class _BodyReader:
@@ -65,10 +59,9 @@ class _BodyReader:
         label = self._numbering.next_label(holders)
         # A list's indents outrank those of the paragraph's style.
         indenting = holders[:1] if setting(holders[:1], "numPr/w:numId") else holders
-        points = _length(indenting, "ind", left=1, start=1) + _length(
-            indenting, "ind", hanging=-1, firstLine=1
-        )
-        if len(holders) > 1 and holders[1].find(qn("w:name")).get(qn("w:val")) == ELEMENT_STYLE:
+        points = _length(indenting, "ind", left=1, start=1)
+        points += _length(indenting, "ind", hanging=-1, firstLine=1)
+        if len(holders) > 1 and value(holders[1], "w:name") == ELEMENT_STYLE:
             points -= ELEMENT_POINTS
         level = int(setting(holders, "numPr/w:ilvl") or 0)
         return paragraph(runs, label, points, level, _length(holders, "spacing", before=1))

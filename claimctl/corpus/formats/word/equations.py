@@ -5,18 +5,19 @@ from collections.abc import Callable
 from docx.oxml.ns import qn
 
 from claimctl.claims.formulas import fraction, in_a_row, root, with_scripts
-from claimctl.corpus.formats.word.styles import Element
+from claimctl.corpus.formats.word.styles import Element, local_name
 
 _REMOVED = ("del", "moveFrom")
 
 
 def equation(element: Element, run_text: Callable[[Element], str]) -> str:
-    name = _name(element)
+    name = local_name(element)
     if name == "r":
         return run_text(element)
-    children = [x for x in element if not (x.tag.endswith("Pr") or _name(x) in _REMOVED)]
+    children = [x for x in element if not (x.tag.endswith("Pr") or local_name(x) in _REMOVED)]
     parts = [equation(child, run_text) for child in children]
-    named = dict(zip(map(_name, children), parts, strict=True))
+    names = list(map(local_name, children))
+    named = dict(zip(names, parts, strict=True))
     base, lowered, raised = (named.get(key, "") for key in ("e", "sub", "sup"))
 
     def chosen(mark: str, default: str) -> str:
@@ -42,8 +43,4 @@ def equation(element: Element, run_text: Callable[[Element], str]) -> str:
         return f"{with_scripts(chosen('chr', '∫'), lowered, raised)} {base}"
     if name in ("func", "eqArr", "m", "mr"):
         return " ".join(parts)
-    return in_a_row([(part, _name(x) == "f") for part, x in zip(parts, children, strict=True)])
-
-
-def _name(element: Element) -> str:
-    return str(element.tag.rpartition("}")[2])
+    return in_a_row([(part, tag == "f") for part, tag in zip(parts, names, strict=True)])

@@ -28,24 +28,19 @@ class Numbering:
 
     def next_label(self, holders: list[Element]) -> str:
         """Count a paragraph. `holders` are the paragraph and the styles that it inherits."""
-        list_id, depth = (
-            setting(holders, "numPr/w:numId"),
-            int(setting(holders, "numPr/w:ilvl") or 0),
-        )
-        if not list_id:
+        list_id = setting(holders, "numPr/w:numId")
+        if not list_id or self._lists is None:
             return ""
-        instances = [] if self._lists is None else find(self._lists, "w:num[@w:numId=$id]", list_id)
-        if not instances:
+        if not (instances := find(self._lists, "w:num[@w:numId=$id]", list_id)):
             return ""
-        instance = instances[0]
+        instance, depth = instances[0], int(setting(holders, "numPr/w:ilvl") or 0)
         # Instances of one abstract list share their counts, unless one restarts them.
         counts = self._counts.setdefault(value(instance, "w:abstractNumId"), {})
         if list_id not in self._begun:
             self._begun.add(list_id)
             for override in find(instance, "w:lvlOverride[w:startOverride]"):
-                counts[int(override.get(qn("w:ilvl")))] = (
-                    int(value(override, "w:startOverride")) - 1
-                )
+                start = int(value(override, "w:startOverride"))
+                counts[int(override.get(qn("w:ilvl")))] = start - 1
         first = int(self._rule(instance, depth, "w:start") or 1)
         counts[depth] = counts.get(depth, first - 1) + 1
         for deeper in [level for level in counts if level > depth]:

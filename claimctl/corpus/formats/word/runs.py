@@ -9,9 +9,10 @@ from claimctl.claims.typography import PICTURE, SCRIPTS, Script, scripted
 from claimctl.corpus.documents.blocks import TextRun
 from claimctl.corpus.formats.symbols import field_text, in_font, symbol
 from claimctl.corpus.formats.word.equations import equation
-from claimctl.corpus.formats.word.styles import Element
+from claimctl.corpus.formats.word.styles import Element, local_name
 
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_CHANGES = {"del": "del", "moveFrom": "del", "ins": "ins", "moveTo": "ins"}
 _OFF = (None, "0", "false", "off", "none")
 _RAISED_BY = 4
 """Text that stands this many half-points off the line is a superscript or a subscript."""
@@ -50,12 +51,8 @@ class RunReader:
             elif name == "fldSimple" and (drawn := field_text(child.get(qn("w:instr"), ""), "")):
                 yield TextRun(drawn, struck=change == "del")
             elif name not in ("pPr", "sdtPr", "Fallback"):
-                inner = {"del": "del", "moveFrom": "del", "ins": "ins", "moveTo": "ins"}.get(
-                    name, ""
-                )
-                yield from self.runs(
-                    child, inherited, "del" if change == "del" else inner or change
-                )
+                inner = "del" if change == "del" else _CHANGES.get(name, change)
+                yield from self.runs(child, inherited, inner)
 
     def end_paragraph(self) -> None:
         """Forget a field whose instruction was never closed, which would hide all that follows."""
@@ -113,10 +110,8 @@ class RunReader:
             self._fields.append(_Field())
         elif self._fields and kind == "separate":
             field = self._fields[-1]
-            field.in_result, field.draws = (
-                True,
-                field_text(field.instruction, field.font) is not None,
-            )
+            field.in_result = True
+            field.draws = field_text(field.instruction, field.font) is not None
         elif self._fields:
             field = self._fields.pop()
             return field_text(field.instruction, field.font) or ""
@@ -130,10 +125,6 @@ def formats_of(holder: Element) -> Formats:
 
 def is_on(name: str, formats: Formats) -> bool:
     return name in formats and formats[name].get(_VALUE, "on") not in _OFF
-
-
-def local_name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
 
 
 def _script(formats: Formats) -> Script:

@@ -21,6 +21,10 @@ def lineage(styles: Element, style_id: str) -> list[Element]:
     return found
 
 
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
 def find(element: Element, path: str, key: str = "") -> list[Element]:
     # python-docx's own `xpath` takes no variables, and only some of its elements have it.
     return list(etree.ElementBase.xpath(element, path, namespaces=nsmap, id=key))
