@@ -22,13 +22,16 @@ _LIMITS = ("line_bytes", "lines_per_request")
 
 
 @contextmanager
-def open_translator(model: Path | None = None, urls: Sequence[str] = ()) -> Iterator[Translate]:
+def open_translator(
+    model: Path | None = None, urls: str | Sequence[str] = ()
+) -> Iterator[Translate]:
     """Open a translator. A trained folder runs in PyTorch, and a repository in ONNX Runtime."""
     if (model is None) == (not urls):
         raise InputError("give either --model DIR or --url HOST:PORT")
     with ExitStack() as stack:
         if model is None:
-            servers = cache(lambda: stack.enter_context(closing(_Servers(urls))))
+            listed = [urls] if isinstance(urls, str) else urls
+            servers = cache(lambda: stack.enter_context(closing(_Servers(listed))))
             yield lambda lines: servers().translate(lines)
         elif REPOSITORY.holds(model):
             yield _exported(model, stack)

@@ -61,7 +61,7 @@ def test_work_moves_off_a_dead_replica(translator_server, expected):
 
 def test_a_line_over_the_servers_limit_is_reported_by_number(translator_server):
     with (
-        open_translator(urls=[translator_server.url]) as translate,
+        open_translator(urls=translator_server.url) as translate,
         pytest.raises(InputError, match="line 21 in bytes is 30,000"),
     ):
         next(translate([*SOURCES, "ev " * 10_000]))
