@@ -11,7 +11,8 @@ def read_disclosure(title: str, abstract: str, description: Path | None) -> Disc
         return Disclosure(title, abstract)
     from claimctl.corpus.descriptions import described, read_whole_file
     from claimctl.corpus.tally import Tally
+    from claimctl.decoding import shown_name
 
-    name = "standard input" if str(description) == "-" else str(description)
-    patent = described(read_whole_file(description, Tally(), 2, prose=True), name)
+    file = read_whole_file(description, Tally(), 2, prose=True)
+    patent = described(file, shown_name(description))
     return Disclosure(title or patent.title, abstract or patent.abstract, patent.description)
