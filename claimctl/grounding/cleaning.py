@@ -10,7 +10,7 @@ from claimctl.grounding.cues import DOCUMENT, EMBODIMENT, PRAISE, any_of
 
 _SPOKEN = {
     r"\bcan['’]t\b": "cannot",
-    r"\bwon['’]t\b": "does not",
+    r"\bwon['’]t\b": "will not",
     r"n['’]t\b": " not",
     r"['’]s got\b": " has",
     r"\b(it|there|that|here)['’]s\b": r"\1 is",

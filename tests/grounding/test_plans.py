@@ -38,6 +38,8 @@ def test_the_talk_around_an_invention_does_not_reach_its_claim(abstract):
         ("The lid is hinged to the body.", ",\nwherein the lid is hinged to the body."),
         ("The lid faces the handle.", ",\nwherein the lid faces a handle."),
         ("The lid does not touch the water.", ",\nwherein the lid does not touch water."),
+        ("The lid won't rust.", ",\nwherein the lid does not rust."),
+        ("The body and the lid won't rust.", ",\nwherein the body and the lid do not rust."),
         ("When the lid opens, the body cools.", ",\nwherein, when the lid opens, the body cools."),
         ("The device weighs less than 2 kg.", ",\nwherein the kettle weighs less than 2 kg."),
     ],

@@ -74,10 +74,13 @@ def without_modals(phrase: Phrase, *, as_done: bool = False) -> Phrase:
         rest = rest[rest.starts(":") :] if as_done else rest
         if modal not in _HEDGES and not SUBORDINATORS.isdisjoint(phrase.words[:at]):
             continue  # `which bills will be late` is not `which bills are late`.
+        plural = _has_plural_subject(phrase[:at])
+        if modal == "will" and rest.says("not") and rest.word(1) != "be":
+            phrase = phrase.with_word(at, "do" if plural else "does", "V")
+            continue
         if modal == "cannot" or rest.says("not") or not rest.starts("R*(?:,[^,]*,|:)?B"):
             phrase = phrase.with_word(at, "can", "M") if modal in ("may", "might") else phrase
             continue
-        plural = _has_plural_subject(phrase[:at])
         if modal in ("can", "could") and is_action(rest) and not as_done:
             able = phrase_of(f"{'are' if plural else 'is'} configured to", "VPT")
             phrase = phrase[:at] + able + rest
