@@ -12,6 +12,9 @@ from hypothesis import given, settings, strategies as st
 
 from claimctl.corpus import Tally, archives, read_rows
 from claimctl.corpus.database import open_database
+from claimctl.corpus.dates import DateOrder
+from claimctl.corpus.formats.json.stream import json_entries
+from claimctl.corpus.records import Origin
 from claimctl.corpus.tally import MAX_CLAIM, MAX_RECORD
 from claimctl.errors import InputError
 from tests.corpus import samples
@@ -219,3 +222,12 @@ def test_a_damaged_description_costs_no_claim_and_shifts_no_line_number(tmp_path
         return int(re.search(r"bad XML at line (\d+)", tally.faults[0])[1])
 
     assert error_line("\n\n\n") == error_line("") + 3
+
+
+def test_a_comment_is_passed_over_wherever_a_chunk_or_the_file_ends():
+    text = '{"a": 1}\n// a remark\n{"b": 2}\n// the end'
+    for cut in range(1, len(text)):
+        origin = Origin("notes.jsonl", "notes", Tally(), None, DateOrder())
+        entries = json_entries(iter([text[:cut], text[cut:]]), origin)
+        assert [entry.value for entry in entries] == [{"a": 1}, {"b": 2}]
+        assert origin.tally == Tally()

@@ -47,7 +47,9 @@ class _Window:
             assert between is not None
             gap = (gap + between[0])[-200:]
             self._advance(between.end())
-            if self._at < len(self._text):
+            # The window may end here, or inside a comment, or between the slashes of one.
+            in_gap = "//".startswith(self._text[self._at : self._at + 2])
+            if not in_gap or len(self._text) - self._at > MAX_RECORD:
                 self._indent = gap.rpartition("\n")[2] if "\n" in gap else ""
                 return True
             if not self._read_more():
