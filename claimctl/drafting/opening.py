@@ -75,7 +75,8 @@ def open_as_drafts(name: str, content: bytes, encoding: str | None = None) -> Op
                 f"{name}: has tracked changes, strike-through or underlining. The claims are "
                 "given as they read with every change accepted, and do not show the changes."
             )
-    check_limit(f"the text of {name}, in bytes,", len(drafts[0].text.encode()), DRAFT_BYTES)
+    longest = max(len(draft.text.encode()) for draft in drafts[:MOST_SETS])
+    check_limit(f"the text of {name}, in bytes,", longest, DRAFT_BYTES)
     if len(drafts) > MOST_SETS:
         notices.append(f"Only the first {MOST_SETS} claim sets of {name} are listed.")
     return Opened(tuple(drafts[:MOST_SETS]), tuple(notices))

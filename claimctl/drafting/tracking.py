@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from claimctl.drafting.listing import Citation, CitedNumber, Listing, ListingEntry, read_listing
+from claimctl.errors import InputError
 
 _ALIKE = 0.6
 """Two claims that share this part of their words count as one claim, before and after an edit."""
@@ -88,10 +89,13 @@ def read_baseline(baseline: str | None) -> Listing:
     listing = read_listing(text)
     entries = dict(enumerate(listing.entries))
     deleted = ListingEntry((), "")
-    corrected = {
-        (entries.get(entry), citation, entries.get(written)): entries.get(meant, deleted)
-        for entry, citation, written, meant in json.loads(corrections or "[]")
-    }
+    try:
+        corrected = {
+            (entries.get(entry), citation, entries.get(written)): entries.get(meant, deleted)
+            for entry, citation, written, meant in json.loads(corrections or "[]")
+        }
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError("the baseline's corrections are not as claimctl wrote them") from error
     for entry in listing.entries:
         for index, citation in enumerate(entry.citations):
             for target in citation.targets:

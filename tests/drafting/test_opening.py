@@ -64,3 +64,10 @@ def test_a_reply_that_ends_politely_keeps_its_status_markers_and_its_remarks():
 def test_withdrawn_claims_keep_a_placeholder():
     content = json.dumps({"id": "US1", "claims": ["1. A pot.", "2-4. (Withdrawn)"]}).encode()
     assert open_as_drafts("pot.json", content).drafts[0].text == "1. A pot.\n\n2-4. (withdrawn)\n"
+
+
+def test_every_claim_set_of_a_file_is_held_to_the_limit():
+    claims = [f"{number}. A pot" + " of tin" * 2_000 for number in range(1, 31)]
+    content = record(1) + json.dumps({"id": "US2", "claims": claims}).encode()
+    with pytest.raises(InputError, match="over the limit of 400,000"):
+        open_as_drafts("week.jsonl", content)

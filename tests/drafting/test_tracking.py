@@ -2,7 +2,8 @@ import pytest
 
 from claimctl.drafting.listing import read_listing
 from claimctl.drafting.renumbering import write_listing
-from claimctl.drafting.tracking import can_be_baseline, follow
+from claimctl.drafting.tracking import can_be_baseline, follow, read_baseline
+from claimctl.errors import InputError
 
 POT = "A pot comprising a lid."
 RED = "The pot of claim 1, wherein the lid is painted red on top."
@@ -77,3 +78,9 @@ def test_claims_that_change_places_within_a_range_leave_it_true():
     last = "4. The pot of any one of claims 1 to 3, wherein it is hot."
     swapped = [f"1. {POT}\n2. {a}\n3. {b}\n{last}" for a, b in [(RED, NEW), (NEW, RED)]]
     assert stale_after(*swapped) == []
+
+
+@pytest.mark.parametrize("corrections", ["[[0, 0", "[[0, 0]]", "7", "[[[], 0, 0, 0]]"])
+def test_a_damaged_baseline_is_refused(corrections):
+    with pytest.raises(InputError, match="the baseline's corrections"):
+        read_baseline(f"{BASELINE}\n\0corrections:{corrections}")
