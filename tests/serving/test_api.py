@@ -151,7 +151,7 @@ def test_a_stream_adds_up_to_the_whole_answer(complete, fields):
 
 
 def test_a_stream_has_many_chunks_and_ends_as_openai_s_do(server):
-    options = {"include_usage": True, "continuous_usage_stats": True}
+    options = {"include_usage": True, "continuous_usage_stats": True, "include_obfuscation": None}
     body = {"max_tokens": 40, "ignore_eos": True, "stream": True, "stream_options": options}
     url = f"{server.http_url}/v1/completions"
     with urllib.request.urlopen(url, json.dumps(body).encode()) as response:

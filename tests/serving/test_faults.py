@@ -146,6 +146,7 @@ def test_a_killed_model_is_restarted_and_no_client_hangs(tiny_repository, capfd)
     ("script", "fault"),
     [
         ("kill -SEGV $$", "Triton was ended by SIGSEGV"),
+        ("kill -40 $$", "Triton was ended by signal 40"),
         ("echo out of memory; exit 3", "Triton exited with status 3: out of memory"),
     ],
 )

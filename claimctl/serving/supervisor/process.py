@@ -120,7 +120,8 @@ def _ending(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
     hint = ", as happens when memory runs out" if status == -signal.SIGKILL else ""
-    return f"was ended by {signal.Signals(-status).name}{hint}"
+    names = {each.value: each.name for each in signal.Signals}
+    return f"was ended by {names.get(-status, f'signal {-status}')}{hint}"
 
 
 def _stat(process: Path) -> list[str]:

@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from claimctl.engine.values import Sampling
 from claimctl.serving.gateway.failures import RefusalError
@@ -23,6 +23,14 @@ _One = Annotated[float, Field(ge=1, le=1, description=_UNSUPPORTED)]
 class _Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", use_attribute_docstrings=True)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        """As in OpenAI's API, a null asks for the field's default."""
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if value is not None}
+
 
 class Body(_Strict):
     deadline_ms: float | None = Field(None, gt=0)
@@ -30,11 +38,11 @@ class Body(_Strict):
 
     @classmethod
     def read(cls, document: dict[str, Any], route: str) -> Self:
-        """Check a parsed body. As in OpenAI's API, a null asks for the field's default."""
-        given = {name: value for name, value in document.items() if value is not None}
+        """Check a parsed body."""
+        given = [name for name, value in document.items() if value is not None]
         require_known(given, cls.model_fields, route)
         try:
-            return cls.model_validate(given)
+            return cls.model_validate(document)
         except ValidationError as error:
             # Of the complaints about each type that a field may have, the deepest says the most.
             faults = error.errors(include_url=False)
