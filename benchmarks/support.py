@@ -109,9 +109,7 @@ def main() -> None:
             planted[label] += 1
             found[label] += is_found
     labels = (*KINDS, "all terms", "a number changed")
-    rows = [
-        [label, str(planted[label]), f"{found[label] / planted[label]:.1%}"] for label in labels
-    ]
+    rows = [[k, str(planted[k]), f"{found[k] / planted[k]:.1%}"] for k in labels if planted[k]]
     print_table(["planted", "count", "found"], rows)
 
 
