@@ -72,7 +72,14 @@ class ScorerRecipe(Recipe):
     noise: Share = 0.0
     random_cuts: Share = 0.0
     topic_weight: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 0.0
+    interpolation: Annotated[float, Field(gt=0, le=1)] = 1.0
     calibration_draws: PositiveInt = 2000
+
+    @model_validator(mode="after")
+    def _interpolation_has_whole_weights(self) -> Self:
+        if self.interpolation < 1 and self.method == "lora":
+            raise ValueError("interpolation averages whole weights, so it needs method=full")
+        return self
 
     @model_validator(mode="after")
     def _topics_have_embeddings_to_train(self) -> Self:

@@ -83,6 +83,13 @@ class Tuning:
             low_rank[name] = self._as_stored(left, right)
         return Delta(dense, low_rank)
 
+    @torch.no_grad()
+    def interpolate(self, share: float) -> None:
+        """Keep only this share of what training changed in the dense weights, as WiSE-FT does."""
+        for name, start in self._start.items():
+            weight = self.model.get_parameter(name)
+            weight.lerp_(start.to(weight.device), 1 - share)
+
     def _dense_weights(self) -> dict[str, Tensor]:
         return {
             name: parameter.detach().cpu()

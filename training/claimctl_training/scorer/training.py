@@ -121,6 +121,7 @@ def train_scorer(
         task = Task(loss, epoch)
         progress = fine_tune(task, tuning, measure, recipe, run, accelerator, save_every, watch)
     if accelerator.is_main_process:
+        tuning.interpolate(recipe.interpolation)
         delta = tuning.delta()
         odds = log_odds(tuning.model.float(), pairs).double().numpy()
         run.settings["calibration"] = asdict(calibrate(odds, labels.numpy() > 0))
