@@ -80,6 +80,19 @@ def test_the_topic_loss_moves_only_the_word_embeddings(bert_base, patents_file, 
         scorer_recipe(bert_base, topic_weight=1, train_embeddings=False)
 
 
+def test_interpolation_keeps_a_share_of_what_a_run_changed(bert_base, patents_file, tmp_path):
+    def trained(base, name, **settings):
+        train_scorer([patents_file], tmp_path / name, scorer_recipe(base, **BRIEF | settings))
+        return open_source(tmp_path / name, "scorer").delta.dense["bert.pooler.dense.weight"]
+
+    first = trained(bert_base, "first")
+    whole = trained(tmp_path / "first", "whole", seed=1)
+    quarter = trained(tmp_path / "first", "quarter", seed=1, interpolation=0.25)
+    assert (quarter - first.lerp(whole, 0.25)).norm() < 0.01 * (whole - first).norm()
+    with pytest.raises(ValueError, match="needs method=full"):
+        scorer_recipe(bert_base, method="lora", interpolation=0.5)
+
+
 def test_a_random_cut_is_a_run_of_the_spans_words_that_starts_anywhere():
     words = [str(number) for number in range(40)]
     cuts = [cut_at_random(" ".join(words), random.Random(seed)).split() for seed in range(300)]
