@@ -93,4 +93,7 @@ def test_time_grows_in_proportion_to_the_input(name):
 
 
 def test_a_quadratic_parser_would_be_caught():
-    assert grows_too_fast(lambda text: [text[:end].lower() for end in range(len(text))], "A")
+    def rescan(text):
+        return [sum(letter == "A" for letter in text[:end]) for end in range(0, len(text), 8)]
+
+    assert grows_too_fast(rescan, "A")

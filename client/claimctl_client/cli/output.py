@@ -10,8 +10,13 @@ from typing import Any
 from claimctl.storage.reports import without_controls
 
 
+def _printable(text: str) -> str:
+    """A file may hold a carriage return, but in a terminal it would overwrite the line."""
+    return without_controls(text).replace("\r\n", "\n").replace("\r", "\ufffd")
+
+
 def print_text(text: str = "", end: str = "\n") -> None:
-    print(without_controls(text), end=end, flush=True)
+    print(_printable(text), end=end, flush=True)
 
 
 def print_json(result: Any) -> None:
@@ -27,7 +32,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def notice(message: str) -> None:
-    print(without_controls(message), file=sys.stderr, flush=True)
+    print(_printable(message), file=sys.stderr, flush=True)
 
 
 class NoticeHandler(logging.Handler):

@@ -91,7 +91,7 @@ def test_no_document_reaches_another_in_a_batch_or_the_next():
 
 def test_a_document_is_ordered_sentence_by_sentence():
     sentence = ParsedSentence([5, 6, 7], [1, 1, 2], Tree([2, 0], [0, 1]))
-    (passage,) = passages([sentence, sentence], tiny_settings(), Random(0))
+    (passage,) = passages([sentence, sentence], tiny_settings(traversal="root"), Random(0))
     assert passage.ranks == [1, 2, 0, 4, 5, 3]
 
 
