@@ -90,8 +90,10 @@ class PageServer:
     def serve(self, backend: Backend) -> None:
         self.backend = backend
         first_call = partial(ReviewCall(draft="1. A pot with a lid.").answer, self.settings.check)
+        # A signal that interrupted this thread as it started a worker's would leave that thread
+        # unknown to its pool, and the program would wait for it forever as it exits.
         for worker in (_REVIEWS, _COMMANDS):
-            worker.warm_up(first_call)
+            self._model_threads.submit(worker.warm_up, first_call)
         app = guarded_application(_FILE_BYTES)
         app.router.add_post("/api/{opener:open|open-description}", self._open)
         app.router.add_post("/api/start", self._start)
