@@ -20,16 +20,18 @@ _Zero = Annotated[float, Field(ge=0, le=0, description=_UNSUPPORTED)]
 _One = Annotated[float, Field(ge=1, le=1, description=_UNSUPPORTED)]
 
 
+def _without_nulls(given: dict[str, Any]) -> dict[str, Any]:
+    """As in OpenAI's API, a null asks for the field's default."""
+    return {name: value for name, value in given.items() if value is not None}
+
+
 class _Strict(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid", use_attribute_docstrings=True)
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        """As in OpenAI's API, a null asks for the field's default."""
-        if not isinstance(given, dict):
-            return given
-        return {name: value for name, value in given.items() if value is not None}
+    def _nulls_are_defaults(cls, given: Any) -> Any:
+        return _without_nulls(given) if isinstance(given, dict) else given
 
 
 class Body(_Strict):
@@ -39,8 +41,7 @@ class Body(_Strict):
     @classmethod
     def read(cls, document: dict[str, Any], route: str) -> Self:
         """Check a parsed body."""
-        given = [name for name, value in document.items() if value is not None]
-        require_known(given, cls.model_fields, route)
+        require_known(_without_nulls(document), cls.model_fields, route)
         try:
             return cls.model_validate(document)
         except ValidationError as error:
