@@ -16,8 +16,22 @@ def on_disk(folder):
 
 
 def saved(writer, folder, drafts):
-    writer.until(lambda: on_disk(folder) == drafts)
+    writer.until(lambda: on_disk(folder) == drafts, lambda: f"the disk holds {on_disk(folder)}")
     expect(writer.tab.locator("#saved")).to_have_text("Saved")
+
+
+def answer_only_after_a_save_of(text, tab):
+    """Make the server seem to come back just after the tab has failed to send this text."""
+    missed = set()
+
+    def save(route):
+        if text in missed:
+            route.continue_()
+        else:
+            missed.add(route.request.post_data_json["text"])
+            route.abort()
+
+    tab.route("**/api/save", save)
 
 
 @in_both_browsers
@@ -51,6 +65,7 @@ def test_what_two_tabs_write_while_the_server_is_down_is_all_kept(browser, clien
     expect(writer.tab.locator("#saved")).to_have_text("Kept in this browser")
     writer.button("History").click()
     expect(writer.tab.get_by_text("Could not read the history")).to_be_visible()
+    answer_only_after_a_save_of(PUMP + " A", writer.tab)
     with serve_page(client, tmp_path / "drafts", first.server_port):
         both = {"Untitled draft": PUMP + " A", "Untitled draft (other version)": fixed}
         saved(writer, tmp_path, both)

@@ -50,6 +50,8 @@ export class Outbox {
         this.#onSaved(save, saved);
       } catch (error) {
         failure = error;
+        // If the server came back now, a later save would overtake this one and take its draft.
+        if (!error.status) break;
       }
     }
     return failure;
