@@ -33,9 +33,7 @@ if TYPE_CHECKING:
 _BODY_BYTES = 4_000_000
 _FILE_BYTES = 20_000_000
 _MODEL_CALLS = 8
-# A long document must not delay the checks of the open draft, nor those its commands and exports.
-_DOCUMENTS, _REVIEWS, _COMMANDS = WorkerProcess(), WorkerProcess(), WorkerProcess()
-_WORKERS: dict[type[TextCall], WorkerProcess] = {ReviewCall: _REVIEWS, FeaturesCall: _DOCUMENTS}
+_WORKER_NAMES: dict[type[TextCall], str] = {ReviewCall: "reviews", FeaturesCall: "documents"}
 _OPENERS = {"open": open_as_drafts, "open-description": open_description}
 
 
@@ -74,6 +72,8 @@ class PageServer:
         self.settings = settings or PageSettings()
         # Calls to the models have their own threads, so that one that hangs never holds up a save.
         self._model_threads = ThreadPoolExecutor(_MODEL_CALLS)
+        # A long document must not delay the open draft's checks, nor those its commands.
+        self.workers = {name: WorkerProcess() for name in ("documents", "reviews", "commands")}
         self._loop = asyncio.new_event_loop()
         self._stopped = asyncio.Event()
 
@@ -84,16 +84,14 @@ class PageServer:
         self.socket.close()
         self._loop.close()
         self._model_threads.shutdown(wait=False, cancel_futures=True)
-        for worker in (_DOCUMENTS, _REVIEWS, _COMMANDS):
-            worker.interrupt()
+        for worker in self.workers.values():
+            worker.close()
 
     def serve(self, backend: Backend) -> None:
         self.backend = backend
         first_call = partial(ReviewCall(draft="1. A pot with a lid.").answer, self.settings.check)
-        # A signal that interrupted this thread as it started a worker's would leave that thread
-        # unknown to its pool, and the program would wait for it forever as it exits.
-        for worker in (_REVIEWS, _COMMANDS):
-            self._model_threads.submit(worker.warm_up, first_call)
+        for name in ("reviews", "commands"):
+            self.workers[name].warm_up(first_call)
         app = guarded_application(_FILE_BYTES)
         app.router.add_post("/api/{opener:open|open-description}", self._open)
         app.router.add_post("/api/start", self._start)
@@ -121,7 +119,8 @@ class PageServer:
         if isinstance(call, ModelCall):
             answer = await self._ask_models(call)
         elif isinstance(call, TextCall):
-            answer = await _WORKERS.get(type(call), _COMMANDS).run(call.answer, self.settings.check)
+            worker = self.workers[_WORKER_NAMES.get(type(call), "commands")]
+            answer = await worker.run(call.answer, self.settings.check)
         else:
             assert isinstance(call, StoreCall)
             answer = await asyncio.to_thread(call.answer, self.store)
@@ -136,7 +135,7 @@ class PageServer:
     async def _open(self, request: web.Request) -> web.Response:
         content = await read_body(request, "application/octet-stream", "the file", _FILE_BYTES)
         opener, name = _OPENERS[request.match_info["opener"]], request.query.get("name", "")
-        opened = await _DOCUMENTS.run(opener, name, content, self.settings.encoding)
+        opened = await self.workers["documents"].run(opener, name, content, self.settings.encoding)
         return web.json_response(asdict(opened))
 
     async def _draft_set(self, request: web.Request) -> web.StreamResponse:

@@ -26,7 +26,7 @@ class WorkerProcess:
     def __init__(self) -> None:
         self._queue = ThreadPoolExecutor(1)
         self._child: tuple[BaseProcess, Connection] | None = None
-        self._is_busy = False
+        self._closed = Event()
 
     def warm_up(self, function: Callable[[], object]) -> None:
         """Start the process and run a call in it, so that its imports keep nobody waiting."""
@@ -42,17 +42,21 @@ class WorkerProcess:
         finally:
             abandoned.set()
 
-    def interrupt(self) -> None:
-        """Stop the running call, if there is one, so that it does not delay the program's exit."""
-        if self._is_busy and self._child:
+    def close(self) -> None:
+        """Drop the waiting calls and end the process, so that neither delays the program's exit."""
+        self._closed.set()
+        # This also ends a thread that the pool lost track of because a signal came as it started.
+        self._queue.shutdown(wait=False, cancel_futures=True)
+        if self._child:
             self._child[0].kill()
 
     def _run(self, call: object, abandoned: Event) -> Any:
         if not (self._child and self._child[0].is_alive()):
             self._child = _start()
         process, connection = self._child
-        self._is_busy = True
         try:
+            if self._closed.is_set():  # It was closed while its process was starting.
+                raise EOFError
             connection.send(call)
             while not connection.poll(_GRACE_SECONDS):
                 if abandoned.is_set():
@@ -62,8 +66,6 @@ class WorkerProcess:
             process.kill()
             process.join()
             raise ClaimctlError("the process that reads the text has stopped") from ended
-        finally:
-            self._is_busy = False
         if error:
             raise error
         return result
