@@ -41,7 +41,7 @@ class SamplerModel(TritonModel):
             work = self._relayed(call, partial(self._generator.submit, sampling, **settings))
         else:
             work = Work(self._generator.submit(sampling, **settings), partial(self._outputs, call))
-        call.count(prompt_tokens=self._generator.prompt_tokens(sampling))
+        call.count(prompts=1, prompt_tokens=self._generator.prompt_tokens(sampling))
         return work
 
     def probe(self) -> Future[Any]:

@@ -165,6 +165,14 @@ def test_a_stream_has_many_chunks_and_ends_as_openai_s_do(server):
     assert (tokens, tokens[-1], len(tokens) > 4) == (sorted(tokens), 40, True)
 
 
+def test_running_usage_never_counts_part_of_a_prompt(complete):
+    options = {"include_usage": True, "continuous_usage_stats": True}
+    chunks = complete(n=8, max_tokens=4, stream=True, stream_options=options)
+    counts = [chunk.usage.prompt_tokens for chunk in chunks]
+    whole = complete(max_tokens=1).usage.prompt_tokens
+    assert set(counts) - {0} == {whole}  # A first chunk may overtake the sampler's count.
+
+
 def test_stop_ends_the_text_and_the_work(complete):
     settings = {"seed": 1, "max_tokens": 80, "extra": {"ignore_eos": True}}
     text = complete(**settings).choices[0].text

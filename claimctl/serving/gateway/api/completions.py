@@ -161,9 +161,10 @@ class _ChoiceWriter:
 
     def _usage(self) -> Usage:
         self._exchange.gateway.recorder.collect_usage()
-        # The sampler counts a prompt in each call, and each choice of a stream is a call.
-        calls = self._body.n if self._body.stream else 1
-        prompt = self._exchange.record.usage["prompt_tokens"] // calls
+        counts = self._exchange.record.usage
+        # Each choice of a stream is a call that counts its prompt, and some may not have begun.
+        repeats = min(self._body.n, counts["prompts"] or 1) if self._body.stream else 1
+        prompt = counts["prompt_tokens"] // repeats
         written = sum(self._tokens.values())
         return Usage(prompt_tokens=prompt, completion_tokens=written, total_tokens=prompt + written)
 
