@@ -21,7 +21,7 @@ adding yeast to the wort, wherein the filtering is performed after the heating.
 
 
 def found(text):
-    findings = check_patent(parse_claim_set(text).patent)
+    findings = check_patent(parse_claim_set(text).patent, select=RULES)
     families = Family.NARROWING, Family.IMPOSSIBLE
     return {finding.rule for finding in findings if RULES[finding.rule].family in families}
 
@@ -197,6 +197,10 @@ def test_the_steps_of_a_method_are_read(rule, limitation):
         "2. The method of claim 1, further comprising sending a frame that does not "
         "exceed the limit.",
         "1. A gel comprising less than 1% of soap.\n2. The gel of claim 1, comprising no soap.",
+        "1. A gel having a content of soap of less than 1% by mass.\n"
+        "2. The gel of claim 1, comprising no soap.",
+        "1. A gel, wherein the amount of soap is at most 5 ppm.\n"
+        "2. The gel of claim 1, wherein the gel contains no soap.",
         "1. A pot with a pin 2.\n2. The pot of claim 1, further comprising a pin 3.",
         PUMP + "wherein the housing is 150 mm long.",
         PUMP + "wherein the length is at least 20 cm.",

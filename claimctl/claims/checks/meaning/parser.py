@@ -296,6 +296,9 @@ class _Walk:
             term = replace(term, name=term.name[:-1]) if term.name[1:] else term.owner or term
         firm = self.conditions.is_firm(quantity.start, quantity.end)
         self.meaning.measures.append(Measure(term, quantity, verb, firm))
+        # `a content of tin of less than 1%` may be none.
+        if quantity.low <= 0 and quantity.unit.startswith(("%", "parts", "ppm", "ppb")):
+            self.meaning.required = [t for t in self.meaning.required if t.key != term.key]
 
 
 def _is_had(term: Term) -> bool:
