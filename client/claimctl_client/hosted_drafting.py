@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from threading import Event, Thread
 from typing import TYPE_CHECKING
 
-from claimctl.claims.checks import Severity, check_patent
+from claimctl.claims.checks import RULES, Severity, check_patent
 from claimctl.claims.checks.tree import claim_tree
 from claimctl.claims.claim_set import parse_claim_set
 from claimctl.claims.model_output import clean_output
@@ -154,7 +154,7 @@ def _judged(reply: "Reply", given: Sequence[Claim], sampling: Sampling) -> _Answ
     removed = 0 if sampling.ideas else len(ideas)
     if removed:
         claims, ideas = _without(claims, ideas), []
-    findings = check_patent(Patent("answer", claims), start=len(given))
+    findings = check_patent(Patent("answer", claims), select=RULES, start=len(given))
     faults, doubts = (
         [f"claim {each.claim}: {each.message}" for each in findings if each.severity is severity]
         for severity in (Severity.ERROR, Severity.WARNING)

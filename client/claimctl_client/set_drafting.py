@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threading import Event
 from typing import TYPE_CHECKING
 
-from claimctl.claims.checks import Severity, check_patent
+from claimctl.claims.checks import RULES, Severity, check_patent
 from claimctl.claims.claim_set import parse_claim_set
 from claimctl.engine.encoding import CLAIM_END
 from claimctl.engine.values import GeneratedClaim, Sampling, TextDelta
@@ -75,7 +75,8 @@ def review(claim: GeneratedClaim, sampling: Sampling) -> DraftedSet:
     """Map what was written to the description, and find what its drafter should know."""
     disclosure, patent = sampling.disclosure, parse_claim_set(claim.text).patent
     feature_map = map_features(disclosure, claim.text) if disclosure.text else FeatureMap((), ())
-    findings = check_patent(patent) if sampling.checked or sampling.is_grounded else []
+    is_checked = sampling.checked or sampling.is_grounded
+    findings = check_patent(patent, select=RULES) if is_checked else []
     warnings = (
         f"claim {each.claim}: " * (len(patent.claims) > 1) + each.message
         for each in findings

@@ -35,6 +35,12 @@ def test_a_sound_claim_outranks_junk_whatever_scorer_is_served(result, at):
     assert result.outputs[0].quality > result.outputs[at].quality
 
 
+def test_the_judge_uses_a_rule_that_is_off_by_default(in_process):
+    claim = "The pump of claim 1, wherein the shaft is both hollow and solid."
+    (output,) = evaluate([claim], PUMP, models=in_process).outputs
+    assert "self-contradiction" in str(output.reasons)
+
+
 def test_the_signature_names_the_fit_model(result):
     assert f"|fit:{fit.MODEL}|" in result.signature
 

@@ -127,7 +127,7 @@ def read(generation: Generation, breaks: Breaks = Breaks.AUTO) -> Reading:
     findings = defaultdict(list)
     # Where the output has no numbers, they are ours, and a gap in them is not its fault.
     ignored = _OF_ONE_OFFICE + ([] if output.numbered else [Rule.NUMBERING_GAP])
-    for finding in check_patent(patent, start=start, ignore=ignored):
+    for finding in check_patent(patent, start=start, ignore=ignored, select=RULES):
         if finding.severity is not Severity.NOTE:
             findings[finding.index].append(finding)
 

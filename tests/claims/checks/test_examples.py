@@ -35,6 +35,12 @@ def test_a_rule_is_ignored_by_its_name_or_its_family(ignored):
     assert rules_broken(RULES[Rule.SELF_REFERENCE].bad, ignore=[ignored]) == set()
 
 
+def test_a_rule_that_is_off_by_default_runs_when_it_or_its_family_is_selected():
+    text = RULES[Rule.SELF_CONTRADICTION].bad
+    assert rules_broken(text) == set()
+    assert rules_broken(text, select=["impossible"]) == {"self-contradiction"}
+
+
 def test_an_unknown_rule_is_refused_with_the_nearest_name():
     with pytest.raises(InputError, match="did you mean self-reference"):
         rules_broken("1. A kettle.", ignore=["self-refrence"])

@@ -199,9 +199,13 @@ def circular_relation(claim: ClaimContext) -> Iterator[Fault]:
     authority=_AUTHORITY,
     bad=_KETTLE + "the lid is transparent and the lid is opaque.",
     good=_KETTLE + "the lid is transparent and the body is opaque.",
+    on_by_default=False,
 )
 def self_contradiction(claim: ClaimContext) -> Iterator[Fault]:
-    """A claim says something and also its opposite, with no condition that tells the two apart."""
+    """A claim says something and also its opposite, with no condition that tells the two apart.
+
+    On filed claims its findings tend to be false. The judge and the drafts always use it.
+    """
     own = claim.node.bit
     index = claim.set.meanings(own)
     for proposition in claim.meaning.propositions:

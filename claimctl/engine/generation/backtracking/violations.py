@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from claimctl.claims.checks import Finding, Rule, Severity, check_patent, lexicon
+from claimctl.claims.checks import RULES, Finding, Rule, Severity, check_patent, lexicon
 from claimctl.claims.checks.preambles import subject_of
 from claimctl.claims.checks.tree import claim_tree
 from claimctl.claims.checks.words import read_words, root
@@ -88,7 +88,8 @@ def findings_from(
     patent: Patent, offset: int, *, is_whole: bool, interrupt: Callable[[], object] | None = None
 ) -> Iterator[Finding]:
     """Yield the findings that the last claim owes to its text from `offset` on."""
-    for finding in check_patent(patent, start=len(patent.claims) - 1, interrupt=interrupt):
+    last = len(patent.claims) - 1
+    for finding in check_patent(patent, select=RULES, start=last, interrupt=interrupt):
         is_new = finding.end > offset and finding.rule not in _OF_THE_PROMPT
         if is_whole if finding.rule in _OF_A_WHOLE_CLAIM else is_new:
             yield finding
