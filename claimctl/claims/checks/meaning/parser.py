@@ -25,6 +25,7 @@ from claimctl.claims.checks.meaning.relations import HAS, IS, read_relation
 from claimctl.claims.checks.meaning.terms import ARTICLES, read_term, tail_roots
 from claimctl.claims.checks.meaning.values import (
     STEP,
+    Key,
     Meaning,
     Measure,
     Proposition,
@@ -75,6 +76,8 @@ class _Walk:
         """What the items after the latest colon are said to be."""
         self.pending: Quantity | None = None
         """A quantity that belongs to the next term, as in `5% of tin`."""
+        self.waived: dict[Key, int] = {}
+        """For each thing whose amount may be none, how many terms were required until then."""
 
     def place_of(self, offset: int) -> int:
         return bisect_left(self.starts, offset)
@@ -88,6 +91,11 @@ class _Walk:
         while place < len(self.words):
             place = self.step(place)
         self.close_link()
+        self.meaning.required = [
+            term
+            for number, term in enumerate(self.meaning.required)
+            if number >= self.waived.get(term.key, 0)
+        ]
         return self.meaning
 
     def step(self, place: int) -> int:
@@ -298,7 +306,7 @@ class _Walk:
         self.meaning.measures.append(Measure(term, quantity, verb, firm))
         # `a content of tin of less than 1%` may be none.
         if quantity.low <= 0 and quantity.unit.startswith(("%", "parts", "ppm", "ppb")):
-            self.meaning.required = [t for t in self.meaning.required if t.key != term.key]
+            self.waived[term.key] = len(self.meaning.required)
 
 
 def _is_had(term: Term) -> bool:
